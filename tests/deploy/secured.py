@@ -17,8 +17,8 @@ from confluent_kafka.admin import (
 
 from deploy.shipped import DEPLOY, load, run
 from harness.kafka import Kafka
+from harness.tls import broker_keystore
 from stack.kafka import Cluster, kafka_java
-from stack.server import LOOPBACK
 
 USER = "orders-all"
 PRINCIPAL = f"User:{USER}"
@@ -36,15 +36,9 @@ class SecuredCluster(Cluster):
         self.ca_file = folder / "ca.crt"
         authority = trustme.CA()
         authority.cert_pem.write_to_path(str(self.ca_file))
-        certificate = authority.issue_cert(LOOPBACK)
-        properties = {
+        properties = broker_keystore(authority, folder) | {
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users": "User:ANONYMOUS",
-            "ssl.keystore.type": "PEM",
-            "ssl.keystore.key": _one_line(_pkcs8(certificate.private_key_pem.bytes().decode())),
-            "ssl.keystore.certificate.chain": _one_line(
-                certificate.cert_chain_pems[0].bytes().decode()
-            ),
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
             "listener.name.sasl_ssl.plain.sasl.jaas.config": (
                 f'{LOGIN}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
@@ -113,11 +107,3 @@ def strimzi_rights() -> set[Right]:
         for on in [acl["resource"]]
         for operation in acl["operations"]
     }
-
-
-def _pkcs8(key: str) -> str:
-    return run("openssl", "pkcs8", "-topk8", "-nocrypt", input=key)
-
-
-def _one_line(pem: str) -> str:
-    return pem.replace("\n", " ")

@@ -41,13 +41,6 @@ def load(path: str) -> Any:
     return yaml.safe_load((DEPLOY / path).read_text())
 
 
-def example(page: str, beginning: str) -> str:
-    """The manual's YAML block that begins so."""
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
-    (block,) = (block for block in blocks if block.startswith(beginning))
-    return str(block)
-
-
 def alerts() -> Any:
     return load("prometheus/alerts.yml")["groups"][0]["rules"]
 

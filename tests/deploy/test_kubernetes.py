@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from deploy.shipped import DEPLOY, attempt, example, kustomize, only, run, serving
+from deploy.shipped import DEPLOY, attempt, kustomize, only, run, serving
 from harness import wait_for
+from harness.manual import example
 from stack.server import LOOPBACK, free_port
 
 EVERYTHING = "kubernetes/overlays/autoscaled"

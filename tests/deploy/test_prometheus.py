@@ -82,8 +82,7 @@ class Monitored:
 def monitored(kafka, registry, tmp_path_factory):
     """Once scraped, the jobs get a hit, a miss and a bad record, all late for the append."""
     folder = tmp_path_factory.mktemp("prometheus")
-    rig = Rig(kafka, registry, folder)
-    try:
+    with Rig(kafka, registry, folder) as rig:
         jobs = Monitored(rig)
         (folder / "prometheus.yml").write_text(json.dumps(jobs.configuration()))
         listen = f"--web.listen-address={jobs.address}"
@@ -94,8 +93,6 @@ def monitored(kafka, registry, tmp_path_factory):
             jobs.first.send({"id": 2}, key=b"unknown")
             jobs.second.send({"id": 3}, b"not Avro", key=b"known")
             yield jobs
-    finally:
-        rig.close()
 
 
 @pytest.mark.parametrize("mode", MODES)

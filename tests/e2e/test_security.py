@@ -10,17 +10,12 @@ from urllib.parse import quote
 
 import pytest
 import trustme
-from cryptography.hazmat.primitives.serialization import (
-    Encoding,
-    NoEncryption,
-    PrivateFormat,
-    load_pem_private_key,
-)
 
 from harness import Rig, record
 from harness.kafka import Kafka
 from harness.proxy import refusal
 from harness.service import BINARY
+from harness.tls import broker_keystore
 from harness.web import Answer
 from stack.kafka import Cluster
 from stack.server import LOOPBACK
@@ -174,16 +169,7 @@ class TestSecuredBroker:
     @classmethod
     def cluster(cls, authority, tmp_path_factory):
         folder = tmp_path_factory.mktemp("secured")
-        identity = authority.issuer.issue_cert(LOOPBACK)
-        # Java reads only PKCS #8 keys.
-        key = load_pem_private_key(identity.private_key_pem.bytes(), None)
-        (folder / "broker.pem").write_bytes(
-            key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-            + identity.cert_chain_pems[0].bytes()
-        )
-        properties = {
-            "ssl.keystore.type": "PEM",
-            "ssl.keystore.location": folder / "broker.pem",
+        properties = broker_keystore(authority.issuer, folder) | {
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": authority.ca_file,
             "listener.name.ssl.ssl.client.auth": "required",

@@ -1,10 +1,12 @@
 """The procedures of docs/operations.md."""
 
+import subprocess
+
 import yaml
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from deploy.shipped import example, run
 from harness import record
+from harness.manual import example
 from stack.kafka import kafka_java
 
 
@@ -13,11 +15,12 @@ def test_resetting_offsets_with_kafkas_tool_replays_from_there(rig):
     web.send({"id": 0}, {"id": 1}, {"id": 2})
     job = rig.job([web], out)
     rig.run(job)
-    run(
+    reset = [
         *kafka_java("org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"),
         *("--bootstrap-server", rig.kafka.bootstrap, "--group", job.settings["name"]),
-        *("--reset-offsets", "--topic", f"{web.name}:0", "--to-offset", 1, "--execute"),
-    )
+        *("--reset-offsets", "--topic", f"{web.name}:0", "--to-offset", "1", "--execute"),
+    ]
+    subprocess.run(reset, check=True)
     rig.run(job)
     assert [order["id"] for order in out.values()] == [0, 1, 2, 1, 2]
 
