@@ -192,11 +192,7 @@ class Append(Workload):
         for _ in range(3000):
             self.write(head)
         self.rig.kafka.flush()
-        gate = self.rig.kafka.new_producer(
-            transactional_id=head.topic.name, transaction_timeout_ms=900_000
-        )
-        gate.init_transactions()
-        gate.begin_transaction()
+        gate = self.rig.open_transaction(f"gate-{head.index}")
         for _ in range(3000):
             self.write(head, gate)
         gate.flush()

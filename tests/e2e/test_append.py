@@ -16,15 +16,6 @@ def rows(numbers):
     return [{"n": n} for n in numbers]
 
 
-def open_transaction(rig, name="upstream"):
-    producer = rig.kafka.new_producer(
-        transactional_id=rig.prefix + name, transaction_timeout_ms=600_000
-    )
-    producer.init_transactions()
-    producer.begin_transaction()
-    return producer
-
-
 def await_founding(rig, job, head):
     wait_for(lambda: min(rig.committed(job, head)) >= 0, "the stored ends")
 
@@ -52,7 +43,7 @@ def test_three_replicas_keep_the_order_through_kills_and_a_pause(rig):
     # An open transaction hides all that follows it, so each commit lets out one part of the head.
     gates, in_head = [], write_skewed(head, 3000)
     for gate in range(3):
-        gates.append(open_transaction(rig, f"gate{gate}"))
+        gates.append(rig.open_transaction(f"gate{gate}"))
         for partition in range(11):
             in_head.append(next(numbers))
             head.enqueue({"n": in_head[-1]}, producer=gates[-1], partition=partition)
@@ -116,7 +107,7 @@ def test_three_replicas_keep_the_order_through_kills_and_a_pause(rig):
 def test_an_open_upstream_transaction_holds_the_tail_back(rig, topics):
     head, tail, out = topics
     head.send(*rows([1]))
-    upstream = open_transaction(rig)
+    upstream = rig.open_transaction()
     head.enqueue({"n": 2}, producer=upstream)
     upstream.flush()
     tail.send(*rows([3]))
@@ -233,7 +224,7 @@ def test_plan_shows_the_boundaries_and_stores_nothing(rig, topics):
 
 def test_a_head_overtaken_by_retention_stops_before_the_tail(rig, topics):
     head, tail, out = topics
-    upstream = open_transaction(rig)
+    upstream = rig.open_transaction()
     head.enqueue({"n": 1}, producer=upstream)
     upstream.flush()
     head.send(*rows([2, 3]))
@@ -245,7 +236,7 @@ def test_a_head_overtaken_by_retention_stops_before_the_tail(rig, topics):
 
     upstream.commit_transaction()
     head.delete_before(0, 2)
-    message = rig.run(job, status=1).stderr
+    message = rig.run(job, status=1).error
     assert f"{head.name} partition 0" in message
     assert "retention" in message
     assert out.values() == []
@@ -266,7 +257,7 @@ def test_retention_in_a_finished_head_does_no_harm(rig, topics):
 def test_a_changed_order_is_refused(rig, topics):
     head, tail, out = topics
     rig.run(rig.job([head, tail], out, mode="append"))
-    assert "order" in rig.run(rig.job([tail, head], out, mode="append"), status=1).stderr
+    assert "order" in rig.run(rig.job([tail, head], out, mode="append"), status=1).error
 
 
 def test_the_layout_is_checked_only_at_the_first_start(rig, topics):

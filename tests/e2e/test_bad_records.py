@@ -6,9 +6,7 @@ import time
 import pytest
 
 from harness import record
-from harness.registry import frame
-
-UNKNOWN_ID = 2_000_000_000
+from harness.registry import UNKNOWN_ID, frame
 
 
 @pytest.fixture

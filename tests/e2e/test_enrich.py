@@ -70,9 +70,7 @@ def test_a_record_behind_the_kept_history_is_a_miss(rig: Rig) -> None:
 
 def test_an_open_side_transaction_is_waited_for(rig: Rig) -> None:
     stream, side, out = topics(rig)
-    producer = rig.kafka.new_producer(transactional_id=rig.prefix + "upstream")
-    producer.init_transactions()
-    producer.begin_transaction()
+    producer = rig.open_transaction()
     side.enqueue({"v": 1}, producer=producer, key=b"k")
     producer.flush()
     stream.send({"n": 1}, key=b"k")

@@ -24,7 +24,8 @@ def start_with_uncommitted_output(rig, job, source, out):
     service = rig.start(job, "--set", f"commit_interval={HOLD_OPEN}")
     service.await_metric("avroweld_records_written_total", 1)
     source.send(998)
-    await_growth(service, out, 999)
+    commit_markers = 0 if job.settings.get("guarantee") == "at_least_once" else 1
+    await_growth(service, out, 999 + commit_markers)
     return service
 
 

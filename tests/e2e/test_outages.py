@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import time
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -13,6 +12,7 @@ from harness import Rig, record
 from harness.kafka import Kafka
 from harness.numbered import NumberedInput, assert_once_in_order
 from harness.proxy import down, refusal
+from harness.registry import UNKNOWN_ID, frame
 from harness.web import Answer
 from stack.kafka import Cluster
 from stack.server import LOOPBACK
@@ -70,6 +70,14 @@ REGISTRY_FAULTS = {
 }
 
 
+def outlast_the_wait_for_unknown_ids(rig):
+    """A further job goes through that wait, from its beginning to the dead letter."""
+    source, dead = rig.topic("control", record("R", n="int")), rig.topic("control-dead")
+    source.send(frame(UNKNOWN_ID, b"\0"))
+    rig.run(rig.job([source], rig.topic("control-out"), "control", dead_letter={"topic": dead}))
+    assert [letter.header("avroweld.reason") for letter in dead.read()] == ["unknown_schema"]
+
+
 def test_a_registry_outage_past_the_wait_for_unknown_ids_makes_no_record_bad(rig):
     """The faults run side by side, since each has to outlast that wait of ten seconds."""
     source, dead = rig.topic("in", record("R", n="int")), rig.topic("dead")
@@ -89,7 +97,7 @@ def test_a_registry_outage_past_the_wait_for_unknown_ids_makes_no_record_bad(rig
     for out, _, _, service in runs:
         service.await_metric("avroweld_registry_errors_total", 1)
         assert out.await_values(2) == [{"n": 1}, {"n": 2}]
-    time.sleep(11)
+    outlast_the_wait_for_unknown_ids(rig)
 
     for _, proxy, _, service in runs:
         assert service.get("/healthz").status == 200

@@ -136,6 +136,7 @@ def test_an_output_deleted_while_running_is_explained_and_loses_no_input(rig, so
     wait_for(lambda: out.name not in rig.kafka.admin.list_topics().topics, "the deletion")
     source.send({"n": 5}, partition=0)
     cause = service.await_log("going back to the last commit: (.*)")[1]
+    # librdkafka's own words for any refused batch, which hide the reason.
     assert "delivery reports" not in cause
     service.kill()
     assert rig.committed(job, source) == [5, 5]
@@ -148,11 +149,7 @@ def test_a_missing_subject_is_named(rig, source, out):
 
 
 def test_a_run_held_short_of_its_end_says_why_and_does_not_succeed(rig, source, out):
-    upstream = rig.kafka.new_producer(
-        transactional_id=rig.prefix + "upstream", transaction_timeout_ms=600_000
-    )
-    upstream.init_transactions()
-    upstream.begin_transaction()
+    upstream = rig.open_transaction()
     source.enqueue({"n": 15}, producer=upstream, partition=1)
     upstream.flush()
     job = rig.job([source], out)

@@ -211,9 +211,7 @@ def test_tail_shows_only_what_is_committed_and_can_follow(rig):
     job = rig.job([{"topic": "absent"}], out, dead_letter={"topic": dead})
     assert rig.command("tail", job).stdout == ""
     out.send({"id": 1}, partition=2)
-    producer = rig.kafka.new_producer(transactional_id=rig.prefix)
-    producer.init_transactions()
-    producer.begin_transaction()
+    producer = rig.open_transaction()
     out.enqueue({"id": 2}, producer=producer, partition=2)
     producer.flush()
     assert [line["id"] for line in lines(rig.command("tail", job).stdout)] == [1]

@@ -14,6 +14,7 @@ from harness.web import Answer, exchange
 
 CONTENT_TYPE = "application/vnd.schemaregistry.v1+json"
 PREFIX_SIZE = 5
+UNKNOWN_ID = 2_000_000_000
 
 
 def frame(schema_id: int, body: bytes) -> bytes:
@@ -35,17 +36,7 @@ class Registry:
         self._codecs: dict[int, Schema] = {}
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        payload = None if body is None else json.dumps(body).encode()
-
-        def attempt() -> Answer | None:
-            """Apicurio fails a call that races another for its database or for one new schema."""
-            answer = exchange(method, self.url + path, payload, {"Content-Type": CONTENT_TYPE})
-            raced = answer.status == 500 or (
-                answer.status == 409 and "already exists" in answer.text
-            )
-            return None if raced else answer
-
-        answer = wait_for(attempt, f"the registry to take {method} {path}")
+        answer = self._ask(method, path, body)
         assert answer.status == 200, f"{method} {path}: {answer.status} {answer.text[:500]}"
         return answer.json()
 
@@ -68,7 +59,7 @@ class Registry:
         assert answer.status == 204, answer.text
 
     def versions(self, subject: str) -> list[int]:
-        answer = exchange("GET", self.url + versions_path(subject))
+        answer = self._ask("GET", versions_path(subject))
         return [] if answer.status == 404 else list(answer.json())
 
     def latest(self, subject: str) -> Schema:
@@ -87,6 +78,19 @@ class Registry:
         value = fastavro.schemaless_reader(body, self._codec(schema_id_of(data)), None)
         assert not body.read(), f"bytes after the record: {data[:200]!r}"
         return value
+
+    def _ask(self, method: str, path: str, body: object = None) -> Answer:
+        payload = None if body is None else json.dumps(body).encode()
+
+        def attempt() -> Answer | None:
+            """Apicurio fails a call that races another for its database or for one new schema."""
+            answer = exchange(method, self.url + path, payload, {"Content-Type": CONTENT_TYPE})
+            raced = answer.status == 500 or (
+                answer.status == 409 and "already exists" in answer.text
+            )
+            return None if raced else answer
+
+        return wait_for(attempt, f"the registry to take {method} {path}")
 
     def _codec(self, schema_id: int) -> Schema:
         if schema_id not in self._codecs:

@@ -1,14 +1,7 @@
-"""All that one test owns: uniquely named topics, job files, proxies and processes.
-
-def test_merges(rig):
-    web = rig.topic("web", record("Web", id="long"))
-    out = rig.topic("out")
-    web.send({"id": 1}, key=b"k")
-    rig.run(rig.job([web], out))
-    assert out.values() == [{"id": 1}]
-"""
+"""All that one test owns: uniquely named topics, job files, proxies and processes."""
 
 import json
+import re
 import ssl
 import uuid
 from collections.abc import Mapping, Sequence
@@ -16,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 
 from harness.kafka import Kafka
 from harness.proxy import RegistryProxy
@@ -24,6 +17,9 @@ from harness.registry import Registry
 from harness.schemas import Schema
 from harness.service import Service
 from harness.topic import Topic
+
+# A sanitizer exits with 1, which many tests expect. GCC's UBSan does not give its own name.
+SANITIZER_REPORT = re.compile("Sanitizer|: runtime error: ")
 
 
 @dataclass
@@ -73,6 +69,15 @@ class Rig:
         """Give the job registry={"url": proxy.url}."""
         self._proxies.append(RegistryProxy(self.registry.url, tls))
         return self._proxies[-1]
+
+    def open_transaction(self, name: str = "upstream") -> Producer:
+        """A producer inside a transaction, which the broker leaves open for as long as it can."""
+        producer = self.kafka.new_producer(
+            transactional_id=self.prefix + name, transaction_timeout_ms=900_000
+        )
+        producer.init_transactions()
+        producer.begin_transaction()
+        return producer
 
     def job(
         self,
@@ -159,7 +164,7 @@ class Rig:
         if self._topics:
             self.kafka.admin.delete_topics([topic.name for topic in self._topics])
         for service in self.services:
-            assert "Sanitizer" not in service.stderr, service.stderr
+            assert not SANITIZER_REPORT.search(service.stderr), service.stderr
 
 
 def _section(entry: Topic | Mapping[str, Any]) -> dict[str, Any]:
