@@ -1,5 +1,5 @@
 # Each test_*.c is one cmocka program under ASan and UBSan; other .c files here support them.
-# `make unit/lib/base/test_buffer` runs one, and `make test-unit ONLY=lib/base` those that match.
+# `make unit/lib/avro/test_text` runs one, and `make test-unit ONLY=lib/avro` those that match.
 
 UNIT_SOURCES := $(sort $(shell find tests/unit -name 'test_*.c'))
 UNIT_SUPPORT := $(sort $(shell find tests/unit -name '*.c' ! -name 'test_*.c'))
@@ -25,3 +25,4 @@ $(UNIT_RUNS): %: build/asan/tests/%
 	$<
 
 test-unit: $(foreach run,$(UNIT_RUNS),$(if $(findstring $(or $(ONLY),unit),$(run)),$(run))) ## run the unit tests
+	$(if $^,,$(error no unit test has "$(ONLY)" in its path))
