@@ -1,7 +1,7 @@
 name: orders-all
 mode: merge
 kafka:
-  bootstrap.servers: "${KAFKA_BOOTSTRAP:-my-cluster-kafka-bootstrap:9093}"
+  bootstrap.servers: "${KAFKA_BOOTSTRAP:-my-cluster-kafka-bootstrap.kafka.svc:9093}"
   security.protocol: SASL_SSL
   ssl.ca.location: /etc/avroweld/credentials/kafka-ca.crt
   sasl.mechanism: SCRAM-SHA-512
