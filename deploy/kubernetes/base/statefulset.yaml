@@ -50,7 +50,7 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 3
-          # docs/deployment.md has the measurements. An enrichment adds enrich.max_state.
+          # docs/deployment.md has the measurements, and what an enrichment needs on top.
           resources:
             requests: {cpu: 100m, memory: 64Mi}
             limits: {cpu: "2", memory: 256Mi}
