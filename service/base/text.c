@@ -2,8 +2,11 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unictype.h>
+#include <unistr.h>
 
 enum {
     LONGEST_COMPARED = 64,
@@ -12,24 +15,23 @@ enum {
 
 bool text_is_utf8(const char *text, size_t length)
 {
-    json_t *checked = json_stringn(text, length);
-    bool is_valid = checked != NULL;
-    json_decref(checked);
-    return is_valid;
+    return u8_check((const uint8_t *)text, length) == NULL;
+}
+
+struct aw_bytes text_without_byte_order_mark(struct aw_bytes text)
+{
+    const struct aw_bytes mark = aw_bytes_of_text("\xEF\xBB\xBF");
+    if (text.size < mark.size || memcmp(text.data, mark.data, mark.size) != 0)
+        return text;
+    return (struct aw_bytes){text.data + mark.size, text.size - mark.size};
 }
 
 /* 0 for a control character, from either the C0 or the C1 range, and for invalid UTF-8. */
 static size_t printable_length(const char *text)
 {
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (bytes[0] < 0x80)
-        return iscntrl(bytes[0]) ? 0 : 1;
-    if (bytes[0] == 0xC2 && bytes[1] < 0xA0)
-        return 0;
-    size_t length = 1;
-    while (length < 4 && text_continues_character(bytes[length]))
-        length++;
-    return text_is_utf8(text, length) ? length : 0;
+    ucs4_t character = 0;
+    int length = u8_strmbtouc(&character, (const uint8_t *)text);
+    return length > 0 && !uc_is_general_category(character, UC_CONTROL) ? (size_t)length : 0;
 }
 
 size_t text_append_character(struct aw_buffer *out, const char *text)
@@ -53,6 +55,14 @@ static int append_chunk(const char *chunk, size_t size, void *out)
 void text_append_json(struct aw_buffer *out, const json_t *json, size_t flags)
 {
     (void)json_dump_callback(json, append_chunk, out, flags | JSON_ENCODE_ANY);
+}
+
+const char *text_of_json(struct aw_arena *arena, json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(json);
+    aw_arena_defer(arena, free, text);
+    return text;
 }
 
 struct time_text text_of_time(int64_t wall_ms)

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "lib/base/arena.h"
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
 
@@ -15,12 +16,17 @@ static inline bool text_continues_character(uint8_t byte)
 
 bool text_is_utf8(const char *text, size_t length);
 
+struct aw_bytes text_without_byte_order_mark(struct aw_bytes text);
+
 /* Appends the first character of `text`, or an escape for its first byte if that starts a control
  * character or invalid UTF-8. Returns the number of bytes taken. */
 size_t text_append_character(struct aw_buffer *out, const char *text);
 
 /* `flags` are jansson's. */
 void text_append_json(struct aw_buffer *out, const json_t *json, size_t flags);
+
+/* Compact, and in `arena`. Takes the reference. */
+const char *text_of_json(struct aw_arena *arena, json_t *json);
 
 struct time_text {
     char text[48];

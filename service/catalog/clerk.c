@@ -6,6 +6,7 @@
 #include "lib/base/memory.h"
 #include "lib/reconcile/explain.h"
 #include "service/base/clock.h"
+#include "service/base/text.h"
 
 enum {
     FIRST_BACKOFF_MS = 200,
@@ -43,10 +44,7 @@ static const char *explain(struct clerk *clerk, struct draft *draft, enum catalo
         warn_once(clerk,
                   json_string_value(json_object_get(json_array_get(warnings, i), "message")));
     }
-    char *text = json_dumps(explanation, JSON_COMPACT);
-    aw_arena_defer(&draft->arena, free, text);
-    json_decref(explanation);
-    return text;
+    return text_of_json(&draft->arena, explanation);
 }
 
 /* Finds what is wrong with the schemas while the engine is still looking at Kafka. */

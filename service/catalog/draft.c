@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/reconcile/explain.h"
+#include "service/base/text.h"
 #include "service/catalog/key_warning.h"
 #include "service/catalog/roster.h"
 
@@ -108,11 +109,7 @@ static bool reconcile_part(struct draft *draft, enum catalog_part which, struct 
             aw_error_prefix(err, "the keys");
         return false;
     }
-    json_t *schema = aw_schema_to_json(part->reconciled.output);
-    char *text = json_dumps(schema, JSON_COMPACT | JSON_ENCODE_ANY);
-    json_decref(schema);
-    aw_arena_defer(&draft->arena, free, text);
-    part->text = text;
+    part->text = text_of_json(&draft->arena, aw_schema_to_json(part->reconciled.output));
     return true;
 }
 

@@ -35,11 +35,6 @@ static void add_warning(const struct planner *planner, const char *kind, const c
     free(safe);
 }
 
-static json_t *parse_schema(const struct draft_part *part)
-{
-    return json_loads(part->text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-}
-
 static const char *ask_verdict(struct planner *planner, const struct draft_part *part)
 {
     static const char *const names[] = {
@@ -69,7 +64,7 @@ static void add_part(struct planner *planner, const char *name, const struct dra
                       json_object_get(explanation, "warnings"));
     json_object_del(explanation, "warnings");
     json_object_update_new(described, explanation);
-    json_object_set_new(described, "schema", parse_schema(part));
+    json_object_set_new(described, "schema", aw_schema_to_json(part->reconciled.output));
     json_object_set_new(planner->plan, name, described);
 }
 
@@ -138,7 +133,7 @@ static int print_plan(struct planner *planner, const struct aw_error *undrafted,
 
 void plan_print_schema(const struct draft_part *part)
 {
-    json_t *schema = parse_schema(part);
+    json_t *schema = aw_schema_to_json(part->reconciled.output);
     print_json(schema);
     json_decref(schema);
 }

@@ -1,5 +1,6 @@
 /* A plan for people. Names come from others' schemas, so all text is escaped on the way out. */
 #include <sys/param.h>
+#include <uniwidth.h>
 
 #include "lib/base/arena.h"
 #include "service/base/text.h"
@@ -45,12 +46,9 @@ static void add_cell(struct grid *grid, const char *text)
     aw_buffer_free(&cell);
 }
 
-static size_t count_characters(const char *text)
+static size_t width_of(const char *text)
 {
-    size_t count = 0;
-    for (; *text != '\0'; text++)
-        count += !text_continues_character((uint8_t)*text);
-    return count;
+    return (size_t)u8_strwidth((const uint8_t *)text, "UTF-8");
 }
 
 /* Frees the grid. */
@@ -58,12 +56,12 @@ static void write_grid(struct grid *grid, struct aw_buffer *out)
 {
     size_t *widths = aw_arena_allocate(&grid->arena, grid->columns, sizeof *widths);
     for (size_t i = 0; i < grid->count; i++) {
-        size_t width = MIN(count_characters(grid->cells[i]), WIDEST_COLUMN);
+        size_t width = MIN(width_of(grid->cells[i]), WIDEST_COLUMN);
         widths[i % grid->columns] = MAX(widths[i % grid->columns], width);
     }
     for (size_t i = 0; i < grid->count; i++) {
         size_t column = i % grid->columns;
-        size_t padding = widths[column] - MIN(widths[column], count_characters(grid->cells[i]));
+        size_t padding = widths[column] - MIN(widths[column], width_of(grid->cells[i]));
         aw_buffer_printf(out, "  %s", grid->cells[i]);
         if (column + 1 == grid->columns)
             aw_buffer_append_byte(out, '\n');

@@ -29,7 +29,6 @@ bool samples_list_folder(struct samples *samples, const char *folder, struct aw_
 
 static bool read_text(struct aw_arena *arena, struct sample_file *file, struct aw_error *err)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (file->text.data != NULL)
         return true;
     bool is_piped = strcmp(file->path, "-") == 0;
@@ -51,8 +50,7 @@ static bool read_text(struct aw_arena *arena, struct sample_file *file, struct a
                        "%s holds a zero byte, as UTF-16 and binary files do\n  save it as UTF-8",
                        file->path);
     }
-    const char *text = size > 0 ? read : "";
-    file->text = aw_bytes_of_text(text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0));
+    file->text = text_without_byte_order_mark(aw_bytes_of_text(size > 0 ? read : ""));
     return true;
 }
 

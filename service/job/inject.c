@@ -35,7 +35,6 @@ static bool append_injected(struct injector *injector, const char *text, size_t 
 /* The path may itself hold ${...}. */
 static bool inject_file(struct injector *injector, const char *unexpanded, int depth)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     struct aw_buffer *out = &injector->out;
     size_t start = out->size;
     if (!expand(injector, unexpanded, depth + 1))
@@ -45,12 +44,10 @@ static bool inject_file(struct injector *injector, const char *unexpanded, int d
 
     struct aw_buffer file = {0};
     bool ok = node_read_file(path, &file, injector->err);
-    const char *text = aw_buffer_text(&file);
-    size_t first = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
-    size_t end = file.size;
-    if (end > 0 && text[end - 1] == '\n')
-        end -= end > 1 && text[end - 2] == '\r' ? 2 : 1;
-    ok = ok && append_injected(injector, text + first, end - first, path);
+    struct aw_bytes text = text_without_byte_order_mark(aw_buffer_bytes(&file));
+    if (text.size > 0 && text.data[text.size - 1] == '\n')
+        text.size -= text.size > 1 && text.data[text.size - 2] == '\r' ? 2 : 1;
+    ok = ok && append_injected(injector, (const char *)text.data, text.size, path);
     aw_buffer_free(&file);
     return ok;
 }

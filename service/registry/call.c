@@ -1,7 +1,6 @@
 #include "service/registry/call.h"
 
 #include <curl/curl.h>
-#include <stdlib.h>
 
 #include "service/base/clock.h"
 
@@ -24,14 +23,6 @@ const char *call_escape(struct aw_arena *arena, const char *text)
     char *escaped = curl_easy_escape(NULL, text, 0);
     aw_arena_defer(arena, curl_free, escaped);
     return escaped;
-}
-
-const char *call_body(struct aw_arena *arena, json_t *json)
-{
-    char *text = json_dumps(json, JSON_COMPACT);
-    json_decref(json);
-    aw_arena_defer(arena, free, text);
-    return text;
 }
 
 int call_number(const json_t *json)

@@ -32,8 +32,5 @@ AW_MUST_USE enum registry_status call_registry(struct registry *registry, const 
 /* `text` percent-encoded, in `arena`. */
 const char *call_escape(struct aw_arena *arena, const char *text);
 
-/* `json` as compact text, in `arena`. Takes the reference. */
-const char *call_body(struct aw_arena *arena, json_t *json);
-
 /* The value of an id or a version number; 0 if `json` is not one. */
 int call_number(const json_t *json);

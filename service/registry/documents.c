@@ -2,6 +2,8 @@
 
 #include <uuid/uuid.h>
 
+#include "service/base/text.h"
+
 int subject_context_length(const char *subject)
 {
     const char *end = strncmp(subject, ":.", 2) == 0 ? strchr(subject + 1, ':') : NULL;
@@ -78,7 +80,7 @@ struct document *document_read(struct registry *registry, struct aw_arena *arena
 {
     struct aw_arena scratch = {0};
     json_t *references = json_object_get(body, "references");
-    const char *content = call_body(
+    const char *content = text_of_json(
         &scratch, json_pack("{sOsO*}", "schema", json_object_get(body, "schema"), "references",
                             json_array_size(references) > 0 ? references : NULL));
     const char *format = text_at(body, "schemaType");

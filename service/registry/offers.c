@@ -1,4 +1,5 @@
 /* The calls that offer a schema to a subject. */
+#include "service/base/text.h"
 #include "service/registry/documents.h"
 
 static bool has_verdict(const json_t *body)
@@ -19,7 +20,7 @@ static enum registry_status offer(struct registry *registry, struct call call, c
         aw_error_set(err, AW_ERROR_SCHEMA, "the schema is not UTF-8 text");
         return REGISTRY_INVALID;
     }
-    call.body = call_body(arena, document);
+    call.body = text_of_json(arena, document);
     return call_registry(registry, &call, arena, body, err);
 }
 

@@ -32,10 +32,11 @@ static void users_text_cannot_forge_a_line(void **state)
     struct capture capture;
     capture_begin(&capture, LOG_LEVEL_INFO, LOG_FORMAT_TEXT);
     log_write(LOG_LEVEL_DEBUG, "left out");
-    log_write(LOG_LEVEL_WARNING, "%s", "a\nerror: b\033[2J\xC2\x9B größe \xE2\x82\n  advice");
+    log_write(LOG_LEVEL_WARNING, "%s", "a\nerror: b\033[2J\xC2\x9B größe é\x80 \xE2\x82\n  advice");
     log_progress("only for a terminal");
-    assert_string_equal(capture_end(&capture),
-                        "warning: a\\nerror: b\\x1b[2J\\xc2\\x9b größe \\xe2\\x82\n  advice\n");
+    assert_string_equal(
+        capture_end(&capture),
+        "warning: a\\nerror: b\\x1b[2J\\xc2\\x9b größe é\\x80 \\xe2\\x82\n  advice\n");
 }
 
 static void json_is_one_object_on_one_line(void **state)

@@ -27,7 +27,7 @@ static void json_may_escape_any_character(void **state)
 {
     (void)state;
     struct job *job = fixture_job(
-        "{\"name\": \"\\ud83d\\uDE00 \\\\ud83d \\ud7a3\", \"mode\": \"merge\","
+        "\xEF\xBB\xBF{\"name\": \"\\ud83d\\uDE00 \\\\ud83d \\ud7a3\", \"mode\": \"merge\","
         " \"kafka\": {\"bootstrap.servers\": \"k\"}, \"registry\": {\"url\": \"http://r\"},"
         " \"inputs\": [{\"topic\": \"a\"}], \"output\": {\"topic\": \"b\"}}",
         NULL);
