@@ -173,6 +173,8 @@ static bool read_renames(const struct job_reader *reader, const struct node *nod
         const struct node *entry = node->children[i];
         if (!check_path(reader, entry, entry->key))
             return false;
+        if (!node_is_given(entry))
+            continue;
         struct aw_rename *rename = &selection->renames[selection->rename_count++];
         rename->path = aw_arena_copy_text(arena, entry->key);
         if (!read_name(reader, entry, SETTING_FIELD_NAME, &rename->name))
@@ -188,8 +190,12 @@ static bool read_casts(const struct job_reader *reader, const struct setting *se
     selection->casts = aw_arena_allocate(arena, node->count, sizeof *selection->casts);
     for (size_t i = 0; i < node->count; i++) {
         const struct node *entry = node->children[i];
+        if (!check_path(reader, entry, entry->key))
+            return false;
+        if (!node_is_given(entry))
+            continue;
         const char *spelling = job_read_text(reader, entry);
-        if (spelling == NULL || !check_path(reader, entry, entry->key))
+        if (spelling == NULL)
             return false;
         if (strchr(spelling, '(') != NULL && strchr(spelling, ')') == NULL)
             return NODE_FAIL(entry, reader->err,

@@ -70,8 +70,8 @@ def alternatives(tables: Tables, setting: Setting) -> list[Schema]:
         "subjects": [texts],
         "paths": [texts],
         "match_paths": [TEXT, texts],
-        "renames": [map_of(spelled(NAME))],
-        "casts": [map_of([{"enum": setting.words}, *spelled(r"decimal *\([0-9, ]+\)")])],
+        "renames": [map_of([*spelled(NAME), UNSET])],
+        "casts": [map_of([{"enum": setting.words}, *spelled(r"decimal *\([0-9, ]+\)"), UNSET])],
         "position": [
             {"enum": setting.words},
             *spelled("[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9:.]+ ?([Zz]|[+-][0-9:]+)"),

@@ -102,6 +102,7 @@ def test_a_published_job_loads_and_fits_the_schema(text, may_be_excerpt, tmp_pat
         ("kafka: {bootstrap.servers: [a, b], acks: all}", True),
         ("inputs: [{topic: a, until: {0: 5}, start: 2024-05-01T09:30:00Z}, {topic: b}]", True),
         ("inputs: [{topic: a, cast: {x: 'decimal(5, 1)'}, rename: {a.b: c}}]", True),
+        ("inputs: [{topic: a, cast: {x: null}, rename: {y: ''}}]", True),
         ("inputs: [{topic: a}, {topic: b, match: {stream: [x], side: y}}]", True),
         ("commit_interval: 100", False),
         ("mode: union", False),

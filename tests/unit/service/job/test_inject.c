@@ -100,6 +100,17 @@ static void overrides_reach_every_kind_of_place(void **state)
     fixture_assert_setting(REPLICA("r0"), SET("replica:=null"), "replica", "");
 }
 
+static void null_takes_an_entry_out_of_a_map(void **state)
+{
+    (void)state;
+    fixture_assert_setting(FIXTURE_JOB,
+                           SET("inputs.0.rename:={\"a\":null,\"b\":\"null\",\"c\":\"\"}"),
+                           "inputs.0.rename", "{'b':'null'}");
+    fixture_assert_setting(
+        FIXTURE_JOB, SET("inputs.0.cast.a=int", "inputs.0.cast.b=long", "inputs.0.cast.a:=null"),
+        "inputs.0.cast", "{'b':'long'}");
+}
+
 static void wrong_overrides_are_refused(void **state)
 {
     (void)state;
@@ -123,6 +134,7 @@ int main(void)
         cmocka_unit_test(injection_is_bounded),
         cmocka_unit_test(a_file_loses_one_final_newline),
         cmocka_unit_test(overrides_reach_every_kind_of_place),
+        cmocka_unit_test(null_takes_an_entry_out_of_a_map),
         cmocka_unit_test(wrong_overrides_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
