@@ -121,7 +121,8 @@ static void shelve(struct catalog *catalog, enum catalog_part which, size_t inpu
     const struct draft_part *part = &catalog->current.draft->parts[which];
     struct shelf *shelf = &catalog->shelves[which][input];
     struct aw_arena *arena = &catalog->arena;
-    for (size_t writer = 0; writer < part->request.inputs[input].writer_count; writer++) {
+    size_t writer_count = part->request.inputs[input].writer_count;
+    for (size_t writer = 0; writer < writer_count; writer++) {
         const struct registry_version *version = &part->versions[input][writer];
         struct slot *slot = aw_table_get(&shelf->by_schema, AW_BYTES_OF(version->schema));
         if (slot == NULL) {
@@ -131,6 +132,11 @@ static void shelve(struct catalog *catalog, enum catalog_part which, size_t inpu
         }
         slot->writer = writer;
         slot->entry.program = NULL;
+    }
+    /* Backwards: subjects of different contexts may share an id, which then means the first's. */
+    for (size_t writer = writer_count; writer-- > 0;) {
+        const struct registry_version *version = &part->versions[input][writer];
+        struct slot *slot = aw_table_get(&shelf->by_schema, AW_BYTES_OF(version->schema));
         if (version->id != 0)
             aw_table_put(&shelf->by_ref, arena, AW_BYTES_OF(version->id), slot);
         if (version->guid != NULL)

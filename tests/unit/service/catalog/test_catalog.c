@@ -197,6 +197,28 @@ static void a_namesake_may_widen_a_field(void **state)
     assert_int_equal(report.plan->value_schema->fields[0].type->kind, AW_LONG);
 }
 
+static void an_id_that_two_contexts_have_means_the_first_subjects_schema(void **state)
+{
+    (void)state;
+    assert_int_equal(first_id, 1);
+    script_register(":.eu:a-value", script_record("A", "n x"));
+    script_add(
+        (struct script_rule){.request = "GET /subjects/%3A.eu%3Aa-value/versions/1",
+                             200,
+                             "{'id':1,'version':1,'schema':'{`type`:`record`,`name`:`A`,`fields`:"
+                             "[{`name`:`n`,`type`:`int`},{`name`:`x`,`type`:`int`}]}'}"});
+    assert_true(launch(SET("inputs.0.subjects:=[\"a-value\",\":.eu:a-value\"]")));
+    assert_fields("n x");
+    assert_int_equal(find(0, first_id), CATALOG_FOUND);
+    struct aw_workspace *workspace = aw_workspace_create();
+    struct aw_buffer out = {0};
+    assert_true(aw_program_run(entry->program, aw_bytes_of_text("\x0e"), workspace, &out, &err));
+    assert_int_equal(out.size, 2);
+    assert_memory_equal(out.data, "\x0e\x00", 2); /* n is 7, and x null */
+    aw_buffer_free(&out);
+    aw_workspace_destroy(workspace);
+}
+
 static void publish_a_rival(void)
 {
     script_register("out-value", "{'type':'record','name':'A','fields':[{'name':'n','type':'int'},"
@@ -313,6 +335,7 @@ int main(void)
         TEST(a_foreign_schema_is_bad_until_its_subject_has_it),
         TEST(a_namesake_and_a_soft_deleted_version_are_accepted),
         TEST(a_namesake_may_widen_a_field),
+        TEST(an_id_that_two_contexts_have_means_the_first_subjects_schema),
         TEST(a_refusal_after_a_lost_race_is_not_believed),
         TEST(a_namesakes_field_that_a_rival_dropped_is_put_back),
         TEST(a_version_that_the_registry_already_had_ends_the_rounds),
