@@ -92,7 +92,7 @@ struct job_input {
 };
 
 struct job_registry {
-    const char *url; /* with no credentials in it */
+    const char *url; /* with no credentials and no final slash */
     const char *username;
     const char *password;
     const char *token;

@@ -1,10 +1,13 @@
 /* The transport to a real registry: one libcurl handle, whose connection is kept alive. */
 #include <curl/curl.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "lib/base/memory.h"
 #include "service/base/version.h"
 #include "service/registry/transport.h"
+
+#define MEDIA_TYPE "application/vnd.schemaregistry.v1+json"
 
 enum {
     /* Escaping a schema as a JSON string can double it. */
@@ -16,7 +19,6 @@ enum {
 struct http_transport {
     struct transport base;
     struct aw_arena arena;
-    const char *base_url; /* with no final slash */
     CURLM *multi;
     CURL *easy;
     struct curl_slist *headers;
@@ -39,15 +41,25 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
 
 static void add_header(struct http_transport *http, const char *name, const char *value)
 {
-    /* libcurl sends an empty header only when it is spelled "name;". */
-    char *line = aw_arena_printf(&http->arena, "%s%s%s", name, *value == '\0' ? ";" : ": ", value);
-    http->headers = curl_slist_append(http->headers, line);
+    http->headers =
+        curl_slist_append(http->headers, aw_arena_printf(&http->arena, "%s: %s", name, value));
+}
+
+/* Unless the job has its own: libcurl would send both. */
+static void add_default_header(struct http_transport *http, const struct job_pairs *own,
+                               const char *name, const char *value)
+{
+    for (size_t i = 0; i < own->count; i++) {
+        if (strcasecmp(own->items[i].name, name) == 0)
+            return;
+    }
+    add_header(http, name, value);
 }
 
 static void set_headers(struct http_transport *http, const struct job_registry *settings)
 {
-    add_header(http, "Accept", "application/vnd.schemaregistry.v1+json, application/json");
-    add_header(http, "Content-Type", "application/vnd.schemaregistry.v1+json");
+    add_default_header(http, &settings->headers, "Accept", MEDIA_TYPE ", application/json");
+    add_default_header(http, &settings->headers, "Content-Type", MEDIA_TYPE);
     http->headers = curl_slist_append(http->headers, "Expect:");
     if (settings->token != NULL) {
         add_header(http, "Authorization",
@@ -144,7 +156,7 @@ static bool same_origin(const char *a, const char *b)
 static bool fetch(struct http_transport *http, const struct transport_request *request,
                   struct aw_arena *scratch, struct aw_error *err)
 {
-    const char *url = aw_arena_printf(scratch, "%s%s", http->base_url, request->path);
+    const char *url = aw_arena_printf(scratch, "%s%s", http->base.address, request->path);
     for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
         CURLcode code = perform(http, url, request->interrupted);
         if (code != CURLE_OK)
@@ -153,7 +165,7 @@ static bool fetch(struct http_transport *http, const struct transport_request *r
         curl_easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &target);
         if (target == NULL)
             return true;
-        if (!same_origin(target, http->base_url)) {
+        if (!same_origin(target, http->base.address)) {
             return AW_FAIL(err, AW_ERROR_RUNTIME,
                            "it redirects to %.*s, where no credentials are sent\n"
                            "  if that is the registry, put it in registry.url",
@@ -202,11 +214,7 @@ static void destroy(struct transport *transport)
 struct transport *transport_over_http(const struct job_registry *settings)
 {
     struct http_transport *http = aw_allocate(1, sizeof *http);
-    size_t length = strlen(settings->url);
-    while (length > 0 && settings->url[length - 1] == '/')
-        length--;
-    http->base_url = aw_arena_copy_span(&http->arena, settings->url, length);
-    http->base = (struct transport){http->base_url, exchange, destroy};
+    http->base = (struct transport){settings->url, exchange, destroy};
 
     curl_global_init(CURL_GLOBAL_DEFAULT);
     http->multi = curl_multi_init();

@@ -38,7 +38,7 @@ struct transport_reply {
 };
 
 struct transport {
-    const char *address; /* for messages */
+    const char *address; /* for messages; over HTTP, the URL */
     /* False when no answer came: AW_ERROR_RUNTIME if a setting is at fault, else TRANSIENT. */
     bool (*exchange)(struct transport *transport, const struct transport_request *request,
                      struct transport_reply *reply, struct aw_error *err);
