@@ -9,6 +9,9 @@
 #include "service/base/text.h"
 #include "service/cli/envelope.h"
 
+/* RFC 3339 ends here, and a producer that stamps microseconds is far beyond. */
+#define YEAR_10000_MS 253402300800000
+
 struct decoder {
     const struct aw_type *type; /* NULL for a schema that is unknown or unusable */
     const struct aw_program *check;
@@ -185,7 +188,10 @@ static void append_place(struct printer *printer, const struct record *record)
     struct aw_buffer *line = &printer->line;
     if (record->timestamp_ms > 0) {
         begin_member(line, ENVELOPE_TIME);
-        aw_buffer_printf(line, "\"%s\"", text_of_time(record->timestamp_ms).text);
+        if (record->timestamp_ms < YEAR_10000_MS)
+            aw_buffer_printf(line, "\"%s\"", text_of_time(record->timestamp_ms).text);
+        else
+            aw_buffer_printf(line, "%" PRId64, record->timestamp_ms);
     }
     begin_member(line, ENVELOPE_PARTITION);
     aw_buffer_printf(line, "%d", record->place.partition);

@@ -1,4 +1,4 @@
-/* samples_encode of samples.h: from JSON Lines to Kafka records. */
+/* From a sample file's JSON Lines to Kafka records. */
 #include <limits.h>
 
 #include "lib/avro/json_value.h"
@@ -77,13 +77,15 @@ static bool read_time(struct encoder *encoder, const json_t *time)
                    "or in milliseconds");
 }
 
+static bool refuse_headers(const struct encoder *encoder)
+{
+    return AW_FAIL(encoder->err, AW_ERROR_RUNTIME,
+                   "write them as {\"name\": \"value\"} or as [[\"name\", \"value\"]]");
+}
+
 static bool add_header(struct encoder *encoder, const char *name, const json_t *value,
                        struct headers *headers)
 {
-    if (name == NULL) {
-        return AW_FAIL(encoder->err, AW_ERROR_RUNTIME,
-                       "write them as {\"name\": \"value\"} or as [[\"name\", \"value\"]]");
-    }
     headers->items =
         aw_arena_extend(encoder->arena, headers->items, headers->count, sizeof *headers->items);
     struct header *header = &headers->items[headers->count++];
@@ -94,13 +96,14 @@ static bool add_header(struct encoder *encoder, const char *name, const json_t *
 /* Names may repeat only in the list form. */
 static bool read_headers(struct encoder *encoder, json_t *json, struct headers *headers)
 {
-    bool ok = json == NULL || json_is_array(json) || json_is_object(json) ||
-              add_header(encoder, NULL, NULL, headers);
+    bool ok =
+        json == NULL || json_is_array(json) || json_is_object(json) || refuse_headers(encoder);
     for (size_t i = 0; ok && i < json_array_size(json); i++) {
         const json_t *pair = json_array_get(json, i);
         const char *name = json_string_value(json_array_get(pair, 0));
-        ok = add_header(encoder, json_array_size(pair) == 2 ? name : NULL, json_array_get(pair, 1),
-                        headers);
+        ok = name != NULL && json_array_size(pair) == 2
+                 ? add_header(encoder, name, json_array_get(pair, 1), headers)
+                 : refuse_headers(encoder);
     }
     for (void *at = json_object_iter(json); ok && at != NULL; at = json_object_iter_next(json, at))
         ok = add_header(encoder, json_object_iter_key(at), json_object_iter_value(at), headers);
@@ -131,13 +134,16 @@ static const struct sample_schema *choose_schema(struct encoder *encoder, const 
     return NULL;
 }
 
-/* Moves the envelope's members out of `line`. */
+/* Moves the envelope's members out of `line`. One that is null is as good as left out, but for the
+ * value: that is a tombstone. */
 static json_t *take_envelope(json_t *line)
 {
     json_t *envelope = json_object();
     for (const char *const *member = ENVELOPE_MEMBERS; *member != NULL; member++) {
-        if (json_object_set(envelope, *member, json_object_get(line, *member)) == 0)
-            json_object_del(line, *member);
+        json_t *given = json_object_get(line, *member);
+        if (given != NULL && (!json_is_null(given) || strcmp(*member, ENVELOPE_VALUE) == 0))
+            json_object_set(envelope, *member, given);
+        json_object_del(line, *member);
     }
     return envelope;
 }
@@ -213,6 +219,25 @@ static bool skip_space(struct rest *rest)
     return rest->size > 0;
 }
 
+static bool refuse_syntax(const json_error_t *problem, size_t first_line, struct aw_error *err)
+{
+    aw_error_set(err, AW_ERROR_RUNTIME, "not JSON: %s", problem->text);
+    enum json_error_code code = json_error_code(problem);
+    if (code == json_error_invalid_utf8)
+        aw_error_advise(err, "save the file as UTF-8");
+    else if (code == json_error_numeric_overflow)
+        aw_error_advise(err, "put a decimal of this size in quotes");
+    else if (code == json_error_duplicate_key)
+        aw_error_advise(err, "keep one of the two");
+    else if (problem->line > 1)
+        aw_error_advise(err, "the record runs on to line %zu; is it closed?",
+                        first_line + (size_t)problem->line - 1);
+    else
+        aw_error_advise(err, "write one JSON object a line: no comments, no commas between "
+                             "records, and NaN or Infinity in quotes");
+    return false;
+}
+
 /* Takes one JSON value, which may span lines. */
 static bool read_next(struct encoder *encoder, struct rest *rest, struct sample_record *sample)
 {
@@ -221,18 +246,8 @@ static bool read_next(struct encoder *encoder, struct rest *rest, struct sample_
                               JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK |
                                   JSON_REJECT_DUPLICATES,
                               &problem);
-    if (line == NULL) {
-        aw_error_set(encoder->err, AW_ERROR_RUNTIME, "not JSON: %s", problem.text);
-        if (problem.line > 1)
-            aw_error_advise(encoder->err, "the record runs on to line %zu; is it closed?",
-                            rest->line + (size_t)problem.line - 1);
-        else if (json_error_code(&problem) == json_error_invalid_utf8)
-            aw_error_advise(encoder->err, "save the file as UTF-8");
-        else
-            aw_error_advise(encoder->err, "write one JSON object a line: no comments, no commas "
-                                          "between records, and NaN or Infinity in quotes");
-        return false;
-    }
+    if (line == NULL)
+        return refuse_syntax(&problem, rest->line, encoder->err);
     skip(rest, (size_t)problem.position);
     bool ok = read_record(encoder, line, sample);
     json_decref(line);
