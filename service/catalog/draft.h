@@ -45,6 +45,11 @@ void draft_destroy(struct draft *draft);
 AW_MUST_USE bool draft_check_layout(const struct draft *draft, const struct job *job,
                                     struct aw_error *err);
 
+/* The programs for `catalog_entry.match_programs`, of one of the value's writers. */
+AW_MUST_USE const struct aw_program *const *const *
+draft_compile_matches(const struct draft *draft, const struct job *job, size_t input, size_t writer,
+                      struct aw_arena *arena, struct aw_error *err);
+
 enum draft_verdict {
     DRAFT_NEW,       /* the subject has no schema yet */
     DRAFT_UNCHANGED, /* nothing would be registered */
@@ -56,11 +61,6 @@ enum draft_verdict {
 /* Turns the registry's refusal of a part, in `err`, into one that names the fields to blame. */
 void draft_explain_refusal(const struct draft_part *part, enum registry_status status,
                            struct aw_error *err);
-
-/* The programs for `catalog_entry.match_programs`, of one of the value's writers. */
-AW_MUST_USE const struct aw_program *const *const *
-draft_compile_matches(const struct draft *draft, const struct job *job, size_t input, size_t writer,
-                      struct aw_arena *arena, struct aw_error *err);
 
 /* What the registry would say to a reconciled part. */
 AW_MUST_USE enum draft_verdict draft_ask_verdict(const struct draft_part *part,

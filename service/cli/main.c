@@ -55,8 +55,7 @@ static int invoke(const struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
-/* A full disk must not pass for a result. A reader that left early, as `head` does, is no failure.
- */
+/* A full disk must not pass for a result. A reader that left early, like `head`, is no failure. */
 static int flush_results(int status)
 {
     if ((fflush(stdout) == 0 && !ferror(stdout)) || status != EXIT_SUCCESS)

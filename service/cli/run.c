@@ -1,4 +1,6 @@
 /* `avroweld run`: the service. */
+#include <stdlib.h>
+
 #include "service/cli/commands.h"
 #include "service/cli/serve.h"
 #include "service/registry/registry.h"
@@ -9,5 +11,5 @@ int command_run(const struct job *job, const struct command_line *line)
     struct registry *registry = registry_connect(&job->registry);
     bool finished = serve_job(job, registry, line->until_end, &err);
     registry_destroy(registry);
-    return finished ? 0 : log_failure(&err);
+    return finished ? EXIT_SUCCESS : log_failure(&err);
 }

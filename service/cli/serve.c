@@ -46,6 +46,18 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
     return finished;
 }
 
+static struct http_server *start_server(const struct job *job, struct metrics_board *board,
+                                        struct aw_error *err)
+{
+    const char *host = job->http.host;
+    struct http_server *server = http_server_start(host, job->http.port, board, err);
+    bool is_ipv6 = strchr(host, ':') != NULL;
+    if (server != NULL)
+        log_write(LOG_LEVEL_INFO, "listening on http://%s%s%s:%u", is_ipv6 ? "[" : "", host,
+                  is_ipv6 ? "]" : "", http_server_port(server));
+    return server;
+}
+
 bool serve_job(const struct job *job, struct registry *registry, bool until_end,
                struct aw_error *err)
 {
@@ -53,7 +65,7 @@ bool serve_job(const struct job *job, struct registry *registry, bool until_end,
     log_write(LOG_LEVEL_INFO, "avroweld %s on librdkafka %s runs %s (%s)", AVROWELD_VERSION,
               rd_kafka_version_str(), job->name, job_mode_name(job->mode));
     struct metrics_board *board = metrics_board_create(job);
-    struct http_server *server = http_server_start(job->http.host, job->http.port, board, err);
+    struct http_server *server = start_server(job, board, err);
     bool finished = server != NULL && run_on_kafka(job, registry, board, until_end, err);
     http_server_stop(server);
     metrics_board_destroy(board);

@@ -4,8 +4,8 @@
 #include "service/metrics/metrics.h"
 
 enum {
-    HTTP_STALL_MS = 60000
-}; /* with no post for this long, /healthz fails */
+    HTTP_STALL_MS = 60000, /* with no post for this long, both probes fail */
+};
 
 struct http_answer {
     unsigned status;

@@ -23,7 +23,6 @@ enum {
 struct http_server {
     struct MHD_Daemon *daemon;
     struct metrics_board *board;
-    uint16_t port;
     struct MHD_Connection *connections[MOST_CONNECTIONS]; /* oldest first; the server thread's */
     size_t connection_count;
 };
@@ -57,8 +56,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     server->connections[server->connection_count++] = connection;
 }
 
-/* Answers as soon as the headers are in, so no body is ever read. The signature is the library's.
- */
+/* Answers once the headers are in, so no body is ever read. The signature is the library's. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *upload, size_t *upload_size, void **unused)
@@ -146,16 +144,12 @@ struct http_server *http_server_start(const char *host, uint16_t port, struct me
         free(server);
         return NULL;
     }
-    server->port = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
-    bool is_ipv6 = strchr(host, ':') != NULL;
-    log_write(LOG_LEVEL_INFO, "listening on http://%s%s%s:%u", is_ipv6 ? "[" : "", host,
-              is_ipv6 ? "]" : "", server->port);
     return server;
 }
 
 uint16_t http_server_port(const struct http_server *server)
 {
-    return server->port;
+    return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
 }
 
 void http_server_stop(struct http_server *server)

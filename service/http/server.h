@@ -5,8 +5,8 @@
 
 struct http_server;
 
-/* Binds, and logs `listening on http://HOST:PORT`; port 0 picks a free one. Borrows `board`. NULL,
- * with AW_ERROR_RUNTIME, when the address cannot be had. */
+/* Port 0 picks a free one. Borrows `board`. NULL, with AW_ERROR_RUNTIME, when the address cannot
+ * be had. */
 AW_MUST_USE struct http_server *http_server_start(const char *host, uint16_t port,
                                                   struct metrics_board *board,
                                                   struct aw_error *err);

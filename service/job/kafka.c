@@ -9,8 +9,8 @@
 #include "service/job/read.h"
 
 enum {
-    MOST_IN_FLIGHT = 5
-}; /* what a broker can put back in order */
+    MOST_IN_FLIGHT = 5, /* what a broker can put back in order */
+};
 
 struct kafka_reader {
     const struct job_reader *reader;

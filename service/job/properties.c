@@ -1,32 +1,26 @@
 #include "service/job/properties.h"
 
-#define OFF                                                                                        \
-    {                                                                                              \
-        "false", "f", "0"                                                                          \
-    }
-#define ON                                                                                         \
-    {                                                                                              \
-        "true", "t", "1"                                                                           \
-    }
+#define OFF "false", "f", "0"
+#define ON "true", "t", "1"
 
 const struct reserved_property reserved_properties[] = {
     {"group.id", {0}, "the setting `name` is the consumer group"},
     {"transactional.id", {0}, "it is made of the settings `name` and `replica`"},
-    {"enable.auto.commit", OFF, "offsets are committed with the output, never before it"},
-    {"enable.auto.offset.store", OFF, "offsets are committed with the output, never before it"},
+    {"enable.auto.commit", {OFF}, "offsets are committed with the output, never before it"},
+    {"enable.auto.offset.store", {OFF}, "offsets are committed with the output, never before it"},
     {"auto.commit.interval.ms", {0}, "the setting `commit_interval` says how often to commit"},
     {"offset.store.method", {"broker"}, "progress is kept in the group's offsets"},
     {"auto.offset.reset",
      {"error"},
      "a reset would skip or repeat records unnoticed; an input's `start` says where to begin"},
     {"isolation.level", {"read_committed"}, "aborted records must not reach the output"},
-    {"enable.partition.eof", ON, "the engine needs to see where partitions end"},
+    {"enable.partition.eof", {ON}, "the engine needs to see where partitions end"},
     {"group.protocol",
      {"classic"},
      "transactions are fenced by the classic protocol's generations"},
     {"group.protocol.type", {"consumer"}, "the replicas form an ordinary consumer group"},
     {"group.remote.assignor", {0}, "the classic protocol assigns partitions in the client"},
-    {"enable.idempotence", ON, "retries must neither repeat nor reorder records"},
+    {"enable.idempotence", {ON}, "retries must neither repeat nor reorder records"},
     {"acks", {"all", "-1"}, "a record must be on all in-sync replicas before its offset commits"},
     {"queuing.strategy", {"fifo"}, "records keep their order"},
     {"partitioner",
@@ -34,10 +28,12 @@ const struct reserved_property reserved_properties[] = {
      "keyed records go where Java's murmur2 partitioner puts them"},
     {"sticky.partitioning.linger.ms", {"0"}, "a keyless record follows its input partition"},
     {"delivery.report.only.error", {0}, "the engine chooses which delivery reports it needs"},
-    {"enable.gapless.guarantee", OFF, "a refused record becomes a dead letter, not a fatal error"},
-    {"allow.auto.create.topics", OFF, "the service creates no topics"},
+    {"enable.gapless.guarantee",
+     {OFF},
+     "a refused record becomes a dead letter, not a fatal error"},
+    {"allow.auto.create.topics", {OFF}, "the service creates no topics"},
     {"topic.blacklist", {0}, "it could hide an input"},
-    {"api.version.request", ON, "transactions and headers need the broker's versions"},
+    {"api.version.request", {ON}, "transactions and headers need the broker's versions"},
     {"enabled_events", {0}, "the engine chooses its own events"},
     {"log.queue", {0}, "librdkafka's messages go to the service's log"},
     {"statistics.interval.ms", {"0"}, "nothing reads librdkafka's statistics; see /metrics"},

@@ -1,5 +1,4 @@
-/* What avroweld knows of librdkafka's properties: which are its own to set, and which are secret.
- */
+/* Which of librdkafka's properties are the engine's own to set, and which are secret. */
 #pragma once
 
 #include "service/job/settings.h"

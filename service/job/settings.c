@@ -9,7 +9,8 @@
 #define MINUTE_MS 60000LL
 #define DAY_MS (MINUTE_MS * 60 * 24)
 
-/* A section's rows are read in this order, so `inputs` comes before `enrich.stream`. */
+/* A section's rows are read in this order: `kafka` is checked against `guarantee` and
+ * `commit_interval`, and `enrich.stream` against `inputs`. */
 const struct setting settings[] = {
     {"", SETTING_SECTION, .help = "An avroweld job."},
     {"name", SETTING_TEXT, JOB(name), .is_required = true,

@@ -107,7 +107,8 @@ static bool settle_topics(const struct job_reader *reader, const struct node *ro
             return false;
     }
     return claim_topic(reader, &roles, node_find(root, "output.topic"), "the output", scratch) &&
-           claim_topic(reader, &roles, node_find(root, "dead_letter.topic"), "", scratch);
+           claim_topic(reader, &roles, node_find(root, "dead_letter.topic"), "for dead letters",
+                       scratch);
 }
 
 static bool settle_output(const struct job_reader *reader, const struct node *output)
@@ -132,6 +133,7 @@ bool job_settle(const struct job_reader *reader, const struct node *root)
 {
     const struct node *dead_letter = node_get(root, "dead_letter");
     const struct node *limit = node_find(dead_letter, "max_consecutive");
+    /* A `topic` that is there but empty is allowed: injection may fill it at another launch. */
     if (limit != NULL && node_get(dead_letter, "topic") == NULL)
         return NODE_FAIL(limit, reader->err, "has no effect without dead_letter.topic");
     struct aw_arena scratch = {0};

@@ -16,8 +16,7 @@ AW_MUST_USE struct registry *registry_in_memory(void);
 /* Frees every schema that it gave out. Accepts NULL. */
 void registry_destroy(struct registry *registry);
 
-/* Any thread: the call under way, and every one until it resumes, is REGISTRY_UNAVAILABLE at once.
- */
+/* Any thread: until it resumes, every call is REGISTRY_UNAVAILABLE at once, even one under way. */
 void registry_interrupt(struct registry *registry);
 void registry_resume(struct registry *registry);
 
