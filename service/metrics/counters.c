@@ -18,7 +18,7 @@ const struct counter counters[] = {
     {"broker_up", "gauge", COUNTER_SERVICE, COUNTER_BOOL, POSTED(broker_up),
      "1 while Kafka answers."},
     {"registry_up", "gauge", COUNTER_SERVICE, COUNTER_BOOL, POSTED(registry_up),
-     "1 while the schema registry answers."},
+     "1 if the schema registry answered when it was last needed."},
 
     {"records_read_total", "counter", COUNTER_INPUT, COUNTER_U64, INPUT(records_read),
      "Records read; those replayed after an abort count again."},
@@ -35,7 +35,7 @@ const struct counter counters[] = {
     {"assigned_partitions", "gauge", COUNTER_SERVICE, COUNTER_SIZE, POSTED(partition_count),
      "Partitions that this replica reads."},
     {"lag_offsets", "gauge", COUNTER_INPUT_LAG, COUNTER_COMPUTED, 0,
-     "Offsets that this replica has yet to read; an append's waiting inputs count as 0."},
+     "Offsets that this replica has yet to read; waiting partitions count as 0."},
     {"partition_lag_offsets", "gauge", COUNTER_PARTITION_LAG, COUNTER_COMPUTED, 0,
      "Offsets yet to read in each assigned partition that is not waiting for its turn."},
 
