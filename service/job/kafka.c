@@ -1,5 +1,4 @@
 /* The `kafka` map: librdkafka checks each property, and we check what the guarantee needs. */
-#include <ctype.h>
 #include <librdkafka/rdkafka.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -60,10 +59,11 @@ static bool check_number(struct kafka_reader *kafka, const struct node *node, co
         understood = effective(kafka, node->key);
     char *end = NULL;
     double taken = strtod(understood, &end);
-    if (!isdigit((uint8_t)*value) || *understood == '\0' || *end != '\0' ||
-        strcmp(understood, value) == 0)
+    if (*understood == '\0' || *end != '\0' || strcmp(understood, value) == 0)
         return true;
-    if (strtod(value, &end) == taken && *end == '\0')
+    double written = strtod(value, &end);
+    bool is_word = end == value; /* which stands for a number */
+    if (is_word || (written == taken && *end == '\0'))
         return true;
     return NODE_FAIL(node, kafka->reader->err,
                      "librdkafka would read `%.100s` as %s\n"

@@ -87,6 +87,8 @@ static void librdkafka_checks_the_other_properties(void **state)
     fixture_refusal(FIXTURE_JOB, SET("kafka.lingre.ms="), "no such property");
     fixture_refusal(FIXTURE_JOB, SET("kafka.session.timeout.ms=0"), "outside allowed range");
     fixture_refusal(FIXTURE_JOB, SET("kafka.session.timeout.ms=45s"), "a whole number");
+    fixture_refusal(FIXTURE_JOB, SET("kafka.session.timeout.ms= 45s"), "a whole number");
+    fixture_refusal(FIXTURE_JOB, SET("kafka.linger.ms=.5s"), "a whole number");
     fixture_refusal(FIXTURE_JOB, SET("kafka.batch.size=1,000,000"), "a whole number");
     fixture_refusal(FIXTURE_JOB, SET("kafka.batch.size=4294968296"), "a whole number");
     fixture_refusal(FIXTURE_JOB, SET("kafka.metadata.broker.list=x"), "another name for");
