@@ -110,6 +110,9 @@ const char *aw_type_logical_name(const struct aw_type *type);
 /* A primitive's `connect.name`, or NULL. */
 const char *aw_type_connect_name(const struct aw_type *type);
 
+/* What follows the last dot of a full name. */
+const char *aw_simple_name(const char *name);
+
 /* What sets a branch apart in its union: its full name, or else the name of its kind. */
 const char *aw_type_branch_name(const struct aw_type *type);
 

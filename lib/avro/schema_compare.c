@@ -7,14 +7,14 @@ struct pair {
     const struct aw_type *b;
 };
 
-struct class
-{
-    struct class *parent;
+/* A class of types that are assumed identical. The root stands for it. */
+struct kin {
+    struct kin *parent;
 };
 
 struct comparison {
     struct aw_arena arena;
-    struct aw_table classes; /* type -> struct class */
+    struct aw_table kins; /* type -> struct kin */
     struct pair *pairs;
     size_t pair_count;
 };
@@ -22,11 +22,6 @@ struct comparison {
 static const struct aw_type *unwrap(const struct aw_type *type)
 {
     return type->kind == AW_UNION && type->count == 1 ? type->branches[0] : type;
-}
-
-static bool same_text(const char *a, const char *b)
-{
-    return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
 }
 
 static bool same_property(const struct aw_type *a, const struct aw_type *b, const char *key)
@@ -42,24 +37,24 @@ static bool same_apart_from_parts(const struct aw_type *a, const struct aw_type 
         a->scale != b->scale || a->size != b->size || a->count != b->count)
         return false;
     if (a->logical == AW_LOGICAL_OTHER &&
-        !(same_text(a->logical_name, b->logical_name) && same_property(a, b, "precision") &&
+        !(aw_same_name(a->logical_name, b->logical_name) && same_property(a, b, "precision") &&
           same_property(a, b, "scale")))
         return false;
-    return same_text(aw_type_connect_name(a), aw_type_connect_name(b));
+    return aw_same_name(aw_type_connect_name(a), aw_type_connect_name(b));
 }
 
-static struct class *class_of(struct comparison *comparison, const struct aw_type *type)
+static struct kin *kin_of(struct comparison *comparison, const struct aw_type *type)
 {
     struct aw_bytes key = AW_BYTES_OF(type);
-    struct class *class = aw_table_get(&comparison->classes, key);
-    if (class == NULL) {
-        class = aw_arena_allocate(&comparison->arena, 1, sizeof *class);
-        class->parent = class;
-        aw_table_put(&comparison->classes, &comparison->arena, key, class);
+    struct kin *kin = aw_table_get(&comparison->kins, key);
+    if (kin == NULL) {
+        kin = aw_arena_allocate(&comparison->arena, 1, sizeof *kin);
+        kin->parent = kin;
+        aw_table_put(&comparison->kins, &comparison->arena, key, kin);
     }
-    for (; class->parent != class; class = class->parent)
-        class->parent = class->parent->parent;
-    return class;
+    for (; kin->parent != kin; kin = kin->parent)
+        kin->parent = kin->parent->parent;
+    return kin;
 }
 
 static bool assume(struct comparison *comparison, const struct aw_type *a, const struct aw_type *b)
@@ -72,13 +67,12 @@ static bool assume(struct comparison *comparison, const struct aw_type *a, const
         return false;
     if (a->kind <= AW_FIXED)
         return true;
-    struct class *left = class_of(comparison, a);
-    struct class *right = class_of(comparison, b);
+    struct kin *left = kin_of(comparison, a);
+    struct kin *right = kin_of(comparison, b);
     if (left != right) {
         left->parent = right;
-        comparison->pairs = aw_arena_extend(&comparison->arena, comparison->pairs,
-                                            comparison->pair_count, sizeof *comparison->pairs);
-        comparison->pairs[comparison->pair_count++] = (struct pair){a, b};
+        AW_PUSH(&comparison->arena, comparison->pairs, comparison->pair_count,
+                ((struct pair){a, b}));
     }
     return true;
 }
@@ -106,7 +100,8 @@ static const struct aw_type *part_type(const struct aw_type *type, size_t index)
 static bool assume_parts(struct comparison *comparison, struct pair pair)
 {
     size_t first = 0;
-    for (; first < pair.a->count && same_text(part_name(pair.a, first), part_name(pair.b, first));
+    for (;
+         first < pair.a->count && aw_same_name(part_name(pair.a, first), part_name(pair.b, first));
          first++) {
         if (!assume(comparison, part_type(pair.a, first), part_type(pair.b, first)))
             return false;
@@ -115,10 +110,10 @@ static bool assume_parts(struct comparison *comparison, struct pair pair)
     for (size_t i = first; i < pair.b->count; i++) {
         size_t *index = aw_arena_allocate(&comparison->arena, 1, sizeof *index);
         *index = i;
-        aw_table_put(&by_name, &comparison->arena, aw_bytes_of_text(part_name(pair.b, i)), index);
+        aw_named_put(&by_name, &comparison->arena, part_name(pair.b, i), index);
     }
     for (size_t i = first; i < pair.a->count; i++) {
-        const size_t *index = aw_table_get(&by_name, aw_bytes_of_text(part_name(pair.a, i)));
+        const size_t *index = aw_named_get(&by_name, part_name(pair.a, i));
         if (index == NULL || !assume(comparison, part_type(pair.a, i), part_type(pair.b, *index)))
             return false;
     }

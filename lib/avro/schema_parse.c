@@ -3,12 +3,13 @@
 #include <limits.h>
 
 #include "lib/avro/type.h"
+#include "lib/base/json.h"
 
 struct parser {
     struct aw_arena *arena;
     struct aw_arena scratch;
     json_t *taken; /* an array that owns, while parsing, the document and what was taken from it */
-    json_t *kept;  /* the little that the model points to: the rest is ten times the model's size */
+    json_t *kept;  /* owns only what the model points to, as the rest is ten times its size */
     struct aw_table *names;
     struct aw_table defined; /* by this text, which may shadow a name from a reference */
     size_t depth;
@@ -58,9 +59,7 @@ static int count_of(const json_t *json)
 
 static bool is_new(struct parser *parser, struct aw_table *seen, const char *name)
 {
-    size_t before = seen->count;
-    aw_table_put(seen, &parser->scratch, aw_bytes_of_text(name), parser);
-    return seen->count > before;
+    return aw_set_add(seen, &parser->scratch, aw_bytes_of_text(name));
 }
 
 static const char *qualify(struct aw_arena *arena, const char *space, const char *name)
@@ -70,14 +69,6 @@ static const char *qualify(struct aw_arena *arena, const char *space, const char
     if (space[0] == '\0' || strchr(name, '.') != NULL)
         return aw_arena_copy_text(arena, name);
     return aw_arena_printf(arena, "%s.%s", space, name);
-}
-
-static const char *namespace_of(struct parser *parser, const char *full_name)
-{
-    const char *dot = strrchr(full_name, '.');
-    if (dot == NULL)
-        return "";
-    return aw_arena_copy_span(&parser->scratch, full_name, (size_t)(dot - full_name));
 }
 
 static const char **take_aliases(struct parser *parser, json_t *object, const char *space,
@@ -109,9 +100,9 @@ static bool define(struct parser *parser, json_t *json, const char *space, struc
         return REFUSE(parser, "the primitive type `%s` cannot be defined again", type->name);
     if (!is_new(parser, &parser->defined, type->name))
         return REFUSE(parser, "the type `%s` is defined twice", type->name);
-    aw_table_put(parser->names, parser->arena, aw_bytes_of_text(type->name), type);
-    type->aliases =
-        take_aliases(parser, json, namespace_of(parser, type->name), &type->alias_count);
+    aw_named_put(parser->names, parser->arena, type->name, type);
+    type->aliases = take_aliases(parser, json, aw_namespace_of(&parser->scratch, type->name),
+                                 &type->alias_count);
     return true;
 }
 
@@ -133,7 +124,7 @@ static bool parse_fields(struct parser *parser, json_t *json, struct aw_type *re
     json_t *list = take(parser, json, "fields");
     if (!json_is_array(list))
         return REFUSE(parser, "the record `%s` has no list of `fields`", record->name);
-    const char *space = namespace_of(parser, record->name);
+    const char *space = aw_namespace_of(&parser->scratch, record->name);
     struct aw_table seen = {0};
     record->count = json_array_size(list);
     struct aw_field *fields = aw_arena_allocate(parser->arena, record->count, sizeof *fields);
@@ -291,10 +282,9 @@ static const struct aw_type *look_up(struct parser *parser, const char *name, co
 {
     const struct aw_type *type = aw_type_primitive_named(name);
     if (type == NULL)
-        type =
-            aw_table_get(parser->names, aw_bytes_of_text(qualify(&parser->scratch, space, name)));
+        type = aw_named_get(parser->names, qualify(&parser->scratch, space, name));
     if (type == NULL)
-        type = aw_table_get(parser->names, aw_bytes_of_text(name));
+        type = aw_named_get(parser->names, name);
     if (type == NULL)
         aw_error_set(parser->err, AW_ERROR_SCHEMA,
                      "the type `%s` is not defined before its use, nor by a reference", name);
@@ -339,11 +329,6 @@ static json_t *load(struct aw_bytes text, struct aw_error *err)
     return json;
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 const struct aw_type *aw_schema_parse(struct aw_arena *arena, struct aw_bytes text,
                                       struct aw_table *names, struct aw_error *err)
 {
@@ -354,12 +339,11 @@ const struct aw_type *aw_schema_parse(struct aw_arena *arena, struct aw_bytes te
     struct parser parser = {
         .arena = arena,
         .taken = json_array(),
-        .kept = json_array(),
+        .kept = aw_arena_keep_json(arena, json_array()),
         .names = names != NULL ? names : &own_names,
         .err = err,
     };
     json_array_append_new(parser.taken, document);
-    aw_arena_defer(arena, release_json, parser.kept);
     const struct aw_type *type = parse_type(&parser, document, "");
     json_decref(parser.taken);
     aw_arena_free(&parser.scratch);

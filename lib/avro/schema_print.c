@@ -1,5 +1,5 @@
 /* The schema model as JSON for a registry, and as a few words for people. */
-#include "lib/avro/schema.h"
+#include "lib/avro/type.h"
 
 enum {
     MOST_PARTS_DESCRIBED = 8
@@ -50,10 +50,8 @@ static json_t *print_fields(struct printer *printer, const struct aw_type *recor
 static const char *add_name(struct printer *printer, json_t *object, const char *full_name,
                             const char *space)
 {
-    const char *dot = strrchr(full_name, '.');
-    size_t length = dot != NULL ? (size_t)(dot - full_name) : 0;
-    const char *own_space = aw_arena_copy_span(&printer->arena, full_name, length);
-    json_object_set_new(object, "name", json_string(dot != NULL ? dot + 1 : full_name));
+    const char *own_space = aw_namespace_of(&printer->arena, full_name);
+    json_object_set_new(object, "name", json_string(aw_simple_name(full_name)));
     if (strcmp(own_space, space) != 0)
         json_object_set_new(object, "namespace", json_string(own_space));
     return own_space;
@@ -66,7 +64,7 @@ static json_t *print_reference(struct printer *printer, const char *name, const 
     if (strchr(name, '.') != NULL)
         return json_string(name);
     const char *rival = aw_arena_printf(&printer->arena, "%s.%s", space, name);
-    bool is_shadowed = aw_table_get(&printer->names, aw_bytes_of_text(rival)) != NULL;
+    bool is_shadowed = aw_named_get(&printer->names, rival) != NULL;
     return json_sprintf("%s%s", is_shadowed ? "." : "", name);
 }
 
@@ -107,11 +105,9 @@ static json_t *print_type(struct printer *printer, const struct aw_type *type, c
         json_object_size(type->properties) == 0)
         return json_string(aw_kind_name(type->kind));
     if (type->name != NULL) {
-        struct aw_bytes key = AW_BYTES_OF(type);
-        if (aw_table_get(&printer->defined, key) != NULL)
+        if (!aw_set_add(&printer->defined, &printer->arena, AW_BYTES_OF(type)))
             return print_reference(printer, type->name, space);
-        aw_table_put(&printer->names, &printer->arena, aw_bytes_of_text(type->name), printer);
-        aw_table_put(&printer->defined, &printer->arena, key, printer);
+        aw_named_put(&printer->names, &printer->arena, type->name, type);
     }
     return print_definition(printer, type, space);
 }

@@ -78,6 +78,18 @@ const char *aw_type_connect_name(const struct aw_type *type)
     return json_string_value(json_object_get(type->properties, "connect.name"));
 }
 
+const char *aw_simple_name(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot != NULL ? dot + 1 : name;
+}
+
+const char *aw_namespace_of(struct aw_arena *arena, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot != NULL ? aw_arena_copy_span(arena, name, (size_t)(dot - name)) : "";
+}
+
 const char *aw_type_branch_name(const struct aw_type *type)
 {
     return type->name != NULL ? type->name : aw_kind_name(type->kind);

@@ -6,6 +6,9 @@
 /* The primitive with this name, or NULL. */
 const struct aw_type *aw_type_primitive_named(const char *name);
 
+/* What precedes the last dot of a full name, or "". */
+const char *aw_namespace_of(struct aw_arena *arena, const char *name);
+
 /* Sets `logical` and `scale` from `logical_name`. A decimal's precision and scale are set first. */
 void aw_type_resolve_logical(struct aw_type *type);
 

@@ -22,5 +22,11 @@ static inline bool aw_bytes_equal(struct aw_bytes a, struct aw_bytes b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* Either may be NULL. */
+static inline bool aw_same_name(const char *a, const char *b)
+{
+    return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
+}
+
 /* The bytes of a variable, such as a pointer that is a table's key. */
 #define AW_BYTES_OF(variable) ((struct aw_bytes){(const uint8_t *)&(variable), sizeof(variable)})

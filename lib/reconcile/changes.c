@@ -1,7 +1,6 @@
 #include "lib/reconcile/changes.h"
 
 #include "lib/reconcile/leaf.h"
-#include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
 
 struct differ {
@@ -39,20 +38,20 @@ static void add(struct differ *differ, struct change change)
 }
 
 static void compare_types(struct differ *differ, const char *path, const struct aw_type *old,
-                          const struct aw_type *new);
+                          const struct aw_type *now);
 
 static void compare_fields(struct differ *differ, const char *path, const struct aw_type *old,
-                           const struct aw_type *new)
+                           const struct aw_type *now)
 {
     struct aw_arena *arena = &differ->arena;
-    const struct aw_type *pair[] = {old, new};
+    const struct aw_type *pair[] = {old, now};
     if (!aw_set_add(&differ->met, arena, AW_BYTES_OF(pair)))
         return;
     struct aw_table unmatched = {0};
     for (size_t i = 0; i < old->count; i++)
         aw_named_put(&unmatched, arena, old->fields[i].name, old->fields[i].type);
-    for (size_t i = 0; i < new->count; i++) {
-        const struct aw_field *field = &new->fields[i];
+    for (size_t i = 0; i < now->count; i++) {
+        const struct aw_field *field = &now->fields[i];
         const char *inner = aw_path_join(arena, path, field->name);
         const struct aw_type *before = aw_named_get(&unmatched, field->name);
         aw_named_put(&unmatched, arena, field->name, NULL);
@@ -76,20 +75,19 @@ static bool same_simple_name(const struct aw_type *a, const struct aw_type *b)
 }
 
 /* Whether Avro resolves the old branch to the new one, whatever is inside them. */
-static bool resolves(const struct aw_type *old, const struct aw_type *new)
+static bool resolves(const struct aw_type *old, const struct aw_type *now)
 {
-    return aw_kind_reads(new->kind, old->kind) &&
-           old->size == new->size &&same_simple_name(old, new) &&
-           (old->kind != AW_ENUM || aw_leaf_holds(new, old));
+    return aw_kind_reads(now->kind, old->kind) && old->size == now->size &&
+           same_simple_name(old, now) && (old->kind != AW_ENUM || aw_leaf_holds(now, old));
 }
 
-static bool all_resolve(const struct aw_type *old, const struct aw_type *new)
+static bool all_resolve(const struct aw_type *old, const struct aw_type *now)
 {
     for (size_t i = 0; i < aw_branch_count(old); i++) {
         size_t j = 0;
-        while (j < aw_branch_count(new) && !resolves(aw_branch_at(old, i), aw_branch_at(new, j)))
+        while (j < aw_branch_count(now) && !resolves(aw_branch_at(old, i), aw_branch_at(now, j)))
             j++;
-        if (j == aw_branch_count(new))
+        if (j == aw_branch_count(now))
             return false;
     }
     return true;
@@ -107,15 +105,15 @@ static const struct aw_type **value_branches(struct aw_arena *arena, const struc
 }
 
 /* The kind of change at this level, or NULL. Branches that continue keep their order. */
-static const char *classify(const struct aw_type **old, const struct aw_type **new, size_t count)
+static const char *classify(const struct aw_type **old, const struct aw_type **now, size_t count)
 {
     const char *kind = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!aw_type_is_leaf(old[i]) || !aw_type_is_leaf(new[i])) {
-            if (old[i]->kind != new[i]->kind)
+        if (!aw_type_is_leaf(old[i]) || !aw_type_is_leaf(now[i])) {
+            if (old[i]->kind != now[i]->kind)
                 return "retyped";
-        } else if (!aw_type_identical(old[i], new[i])) {
-            if (!aw_leaf_holds(new[i], old[i]) || !resolves(old[i], new[i]))
+        } else if (!aw_type_identical(old[i], now[i])) {
+            if (!aw_leaf_holds(now[i], old[i]) || !resolves(old[i], now[i]))
                 return "retyped";
             kind = old[i]->kind == AW_ENUM ? "symbols" : "promoted";
         }
@@ -124,35 +122,35 @@ static const char *classify(const struct aw_type **old, const struct aw_type **n
 }
 
 static void compare_branches(struct differ *differ, const char *path, const struct aw_type *old,
-                             const struct aw_type *new)
+                             const struct aw_type *now)
 {
-    if (old->kind == new->kind && !aw_same_name(old->name, new->name))
+    if (old->kind == now->kind && !aw_same_name(old->name, now->name))
         add(differ,
-            (struct change){"renamed", path, old->name, new->name, same_simple_name(old, new)});
+            (struct change){"renamed", path, old->name, now->name, same_simple_name(old, now)});
     if (old->kind == AW_RECORD)
-        compare_fields(differ, path, old, new);
+        compare_fields(differ, path, old, now);
     else if (old->element != NULL)
-        compare_types(differ, path, old->element, new->element);
+        compare_types(differ, path, old->element, now->element);
 }
 
 static void compare_types(struct differ *differ, const char *path, const struct aw_type *old,
-                          const struct aw_type *new)
+                          const struct aw_type *now)
 {
     struct aw_arena *arena = &differ->arena;
     const struct aw_type **old_branches = value_branches(arena, old);
-    const struct aw_type **new_branches = value_branches(arena, new);
+    const struct aw_type **now_branches = value_branches(arena, now);
     size_t count = aw_value_branch_count(old);
-    const char *kind = count == aw_value_branch_count(new)
-                           ? classify(old_branches, new_branches, count)
+    const char *kind = count == aw_value_branch_count(now)
+                           ? classify(old_branches, now_branches, count)
                            : "retyped";
     bool retyped = aw_same_name(kind, "retyped");
-    if (kind == NULL && aw_holds_null(old) != aw_holds_null(new))
+    if (kind == NULL && aw_holds_null(old) != aw_holds_null(now))
         kind = "nullable";
     if (kind != NULL)
-        add(differ, (struct change){kind, path, aw_type_text(arena, old), aw_type_text(arena, new),
-                                    !retyped || all_resolve(old, new)});
+        add(differ, (struct change){kind, path, aw_type_text(arena, old), aw_type_text(arena, now),
+                                    !retyped || all_resolve(old, now)});
     for (size_t i = 0; !retyped && i < count; i++)
-        compare_branches(differ, path, old_branches[i], new_branches[i]);
+        compare_branches(differ, path, old_branches[i], now_branches[i]);
 }
 
 json_t *aw_list_changes(const struct aw_type *published, const struct aw_type *output)

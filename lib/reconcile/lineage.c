@@ -1,7 +1,5 @@
 #include "lib/reconcile/lineage.h"
 
-#include "lib/reconcile/support.h"
-
 struct line {
     size_t number;
     size_t claimed_in; /* the last version that has it */

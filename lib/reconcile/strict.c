@@ -1,5 +1,7 @@
 #include "lib/reconcile/strict.h"
 
+#include <unistr.h>
+
 #include "lib/avro/json_value.h"
 #include "lib/reconcile/support.h"
 
@@ -17,35 +19,18 @@ static bool is_valid(const char *name)
 }
 
 /* Spells out a character beyond ASCII, or names in other scripts would all become `__`. */
-static const char *escape_character(const char *at, struct aw_buffer *out)
-{
-    unsigned lead = (unsigned char)*at++;
-    unsigned code = lead & (lead >= 0xF0U ? 0x07U : lead >= 0xE0U ? 0x0FU : 0x1FU);
-    for (; ((unsigned char)*at & 0xC0U) == 0x80U; at++)
-        code = code << 6U | ((unsigned char)*at & 0x3FU);
-    aw_buffer_printf(out, "_u%04X", code);
-    return at;
-}
-
 static void append_valid(const char *name, const char *end, struct aw_buffer *out)
 {
     if (name == end || starts_badly(name))
         aw_buffer_append_byte(out, '_');
     while (name < end) {
-        if ((unsigned char)*name >= 0x80U) {
-            name = escape_character(name, out);
-        } else {
-            aw_buffer_append_byte(out, strchr(NAME_CHARACTERS, *name) ? (uint8_t)*name : '_');
-            name++;
-        }
+        ucs4_t point = 0;
+        name += u8_mbtouc(&point, (const uint8_t *)name, (size_t)(end - name));
+        if (point >= 0x80U)
+            aw_buffer_printf(out, "_u%04X", point);
+        else
+            aw_buffer_append_byte(out, strchr(NAME_CHARACTERS, (int)point) ? (uint8_t)point : '_');
     }
-}
-
-static const char *take_text(struct aw_arena *arena, struct aw_buffer *buffer)
-{
-    const char *text = aw_arena_copy_text(arena, aw_buffer_text(buffer));
-    aw_buffer_free(buffer);
-    return text;
 }
 
 const char *aw_strict_name(struct aw_arena *arena, const char *name)
@@ -54,13 +39,7 @@ const char *aw_strict_name(struct aw_arena *arena, const char *name)
         return name;
     struct aw_buffer valid = {0};
     append_valid(name, name + strlen(name), &valid);
-    return take_text(arena, &valid);
-}
-
-const char *aw_simple_name(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot != NULL ? dot + 1 : name;
+    return aw_take_text(arena, &valid);
 }
 
 const char *aw_strict_full_name(struct aw_arena *arena, const char *name)
@@ -76,7 +55,7 @@ const char *aw_strict_full_name(struct aw_arena *arena, const char *name)
         if (strcmp(name, aw_kind_name(kind)) == 0)
             aw_buffer_append_byte(&valid, '_');
     }
-    return take_text(arena, &valid);
+    return aw_take_text(arena, &valid);
 }
 
 /* Spells out every odd byte, so that the result depends on no other symbol. */
@@ -90,7 +69,7 @@ static const char *escape_symbol(struct aw_arena *arena, const char *symbol)
         else
             aw_buffer_printf(&escaped, "_x%02X", (unsigned char)*symbol);
     }
-    return take_text(arena, &escaped);
+    return aw_take_text(arena, &escaped);
 }
 
 const struct aw_type *aw_strict_symbols(struct aw_arena *arena, const struct aw_type *type)

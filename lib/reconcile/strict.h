@@ -21,6 +21,3 @@ const json_t *aw_properties_without(struct aw_arena *arena, const json_t *proper
 
 /* Whether `value`, which may be NULL, is a valid default for the type. */
 bool aw_default_fits(const struct aw_type *type, const json_t *value);
-
-/* What follows the last dot of a full name. */
-const char *aw_simple_name(const char *name);

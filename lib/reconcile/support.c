@@ -44,27 +44,21 @@ const struct aw_type *aw_type_or_null(struct aw_arena *arena, const struct aw_ty
                         &(struct aw_type){.kind = AW_UNION, .count = 2, .branches = branches});
 }
 
+const char *aw_take_text(struct aw_arena *arena, struct aw_buffer *buffer)
+{
+    const char *text = aw_arena_copy_text(arena, aw_buffer_text(buffer));
+    aw_buffer_free(buffer);
+    return text;
+}
+
 const char *aw_type_text(struct aw_arena *arena, const struct aw_type *type)
 {
     struct aw_buffer buffer = {0};
     aw_type_describe(type, &buffer);
-    const char *text = aw_arena_copy_text(arena, aw_buffer_text(&buffer));
-    aw_buffer_free(&buffer);
-    return text;
+    return aw_take_text(arena, &buffer);
 }
 
 const char *aw_path_join(struct aw_arena *arena, const char *parent, const char *name)
 {
     return *parent == '\0' ? name : aw_arena_printf(arena, "%s.%s", parent, name);
-}
-
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
-json_t *aw_arena_keep_json(struct aw_arena *arena, json_t *json)
-{
-    aw_arena_defer(arena, release_json, json);
-    return json;
 }

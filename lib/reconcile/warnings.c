@@ -1,6 +1,5 @@
 #include "lib/reconcile/warnings.h"
 
-#include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
 
 static void warn(json_t *warnings, const char *kind, const char *path, json_t *message)

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "lib/base/json.h"
 #include "lib/reconcile/explain.h"
-#include "lib/reconcile/support.h"
 #include "lib/transcode/program.h"
 
 static _Noreturn void give_up(const struct aw_error *err)

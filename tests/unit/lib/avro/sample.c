@@ -6,6 +6,7 @@
 #include "lib/avro/binary.h"
 #include "lib/avro/json_value.h"
 #include "lib/avro/text.h"
+#include "lib/base/json.h"
 #include "lib/base/memory.h"
 
 struct aw_arena sample_arena;
@@ -21,11 +22,6 @@ int sample_teardown(void **state)
 static void release_buffer(void *buffer)
 {
     aw_buffer_free(buffer);
-}
-
-static void release_json(void *json)
-{
-    json_decref(json);
 }
 
 struct aw_buffer *sample_buffer(void)
@@ -50,8 +46,7 @@ const json_t *sample_json(const char *text)
     json_t *json = json_loads(sample_quoted(text), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     if (json == NULL)
         fail_msg("not JSON: %s", text);
-    aw_arena_defer(&sample_arena, release_json, json);
-    return json;
+    return aw_arena_keep_json(&sample_arena, json);
 }
 
 const struct aw_type *sample_try_schema(const char *text)

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "lib/reconcile/support.h"
+#include "lib/base/json.h"
 
 struct reader {
     struct aw_arena *arena;

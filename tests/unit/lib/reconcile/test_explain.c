@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "lib/base/json.h"
 #include "lib/reconcile/explain.h"
-#include "lib/reconcile/support.h"
 
 /* One line for each item of a list, with the members that `keys` names. */
 static const char *listed(const struct trial_job *job, const char *list, const char *first_key,

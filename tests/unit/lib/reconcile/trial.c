@@ -4,8 +4,8 @@
 
 #include "lib/avro/json_value.h"
 #include "lib/avro/text.h"
+#include "lib/base/json.h"
 #include "lib/reconcile/draft.h"
-#include "lib/reconcile/support.h"
 #include "lib/transcode/program.h"
 #include "tests/unit/lib/reconcile/sketch.h"
 
