@@ -253,17 +253,16 @@ static const struct aw_type *parse_object(struct parser *parser, json_t *json, c
 static bool parse_branches(struct parser *parser, json_t *json, const char *space,
                            struct aw_type *type)
 {
-    struct aw_table named = {0};
-    bool unnamed[AW_UNION] = {0};
+    struct aw_table seen = {0};
     for (size_t i = 0; i < type->count; i++) {
         const struct aw_type *branch = parse_type(parser, json_array_get(json, i), space);
         if (branch == NULL)
             return false;
         if (branch->kind == AW_UNION)
             return REFUSE(parser, "a union cannot be a branch of a union");
-        if (branch->name != NULL ? !is_new(parser, &named, branch->name) : unnamed[branch->kind])
+        /* As for Avro's Java parser, a map and a record named `map` are one branch twice. */
+        if (!is_new(parser, &seen, aw_type_branch_name(branch)))
             return REFUSE(parser, "a union has the branch `%s` twice", aw_type_branch_name(branch));
-        unnamed[branch->kind] = true;
         type->branches[i] = branch;
     }
     return true;

@@ -101,6 +101,8 @@ SAMPLE_TEST(a_refusal_says_what_and_where)
     expect_refusal("{'type':'map'}", "`values`");
     expect_refusal("['int',['long']]", "union");
     expect_refusal("['int',{'type':'int','logicalType':'date'}]", "`int` twice");
+    expect_refusal("[" RECORD("map", "") "," MAP("'int'") "]", "`map` twice");
+    expect_refusal("[" ARRAY("'int'") "," RECORD("array", "") "]", "`array` twice");
 }
 
 SAMPLE_TEST(types_are_described_briefly)
