@@ -97,7 +97,7 @@ static struct branch_finder index_published(struct aw_arena *arena, const struct
             continue;
         struct group *group = &finder.grouping.groups[finder.grouping.count++];
         group->published = branch;
-        if (aw_branch_count(published) > 1)
+        if (aw_branch_count(published) > 1 || !aw_type_is_leaf(branch))
             aw_named_put(&finder.by_name, arena, aw_type_branch_name(branch), group);
     }
     return finder;
@@ -294,25 +294,59 @@ static bool holds_amounts(const struct shape *shape)
     return true;
 }
 
-/* Text is a change that the registry judges by its level. But every level accepts a string in
- * place of a decimal's bytes, so a decimal stays, and values convert exactly or are bad. */
-static bool avoid_reinterpreting(struct merger *merger, struct slot *slot,
-                                 struct grouping *grouping)
+/* A reader of strings takes a decimal's bytes for text, and every level allows that. */
+static bool string_misreads(const struct aw_type *published)
 {
-    const struct aw_type *old = aw_value_branch(slot->published);
-    if (aw_value_branch_count(slot->published) > 1 || old->kind != AW_BYTES ||
-        old->logical != AW_LOGICAL_DECIMAL) {
+    bool has_decimal = false;
+    for (size_t i = 0; i < aw_branch_count(published); i++) {
+        const struct aw_type *old = aw_branch_at(published, i);
+        if (old->kind != AW_NULL && !aw_kind_reads(AW_STRING, old->kind))
+            return false;
+        has_decimal |= old->logical == AW_LOGICAL_DECIMAL;
+    }
+    return has_decimal;
+}
+
+/* Offers text, for the registry to judge by its level. Where it could not, a decimal stays, and
+ * values convert exactly or are bad. */
+static bool avoid_reinterpreting(struct merger *merger, struct slot *slot,
+                                 const struct shape *misfit, struct grouping *grouping)
+{
+    slot->widened = NULL;
+    if (!string_misreads(slot->published)) {
         *grouping = one_group(merger->arena, slot, aw_type_primitive(AW_STRING));
         return true;
     }
+    if (aw_value_branch_count(slot->published) > 1)
+        return aw_refuse_reinterpreting(merger, slot, misfit);
     for (size_t i = 0; i < slot->shape_count; i++) {
         if (!holds_amounts(slot->shapes[i]))
             return aw_refuse_reinterpreting(merger, slot, slot->shapes[i]);
     }
-    *grouping = one_group(merger->arena, slot, old);
-    grouping->groups->published = old;
-    slot->widened = NULL;
+    *grouping = one_group(merger->arena, slot, aw_value_branch(slot->published));
+    grouping->groups->published = grouping->groups->leaf;
     return true;
+}
+
+/* Where the branches change, readers still resolve an old record, array or map to its successor.
+ * So what is published inside it still holds. Exact names match first. */
+static void continue_branches(struct aw_arena *arena, const struct aw_type *published,
+                              struct grouping grouping)
+{
+    struct branch_finder finder = index_published(arena, published);
+    for (size_t turn = 0; turn < 2 * grouping.count; turn++) {
+        struct group *group = &grouping.groups[turn % grouping.count];
+        if (group->leaf != NULL || group->published != NULL)
+            continue;
+        const struct aw_type *type = group->variants[0]->type;
+        struct group *old = turn < grouping.count || type->name == NULL
+                                ? aw_named_get(&finder.by_name, aw_type_branch_name(type))
+                                : find_renamed(&finder, type);
+        if (old != NULL && old->count == 0 && old->published->kind == type->kind) {
+            old->count = group->count;
+            group->published = old->published;
+        }
+    }
 }
 
 bool aw_group_variants(struct merger *merger, struct slot *slot, struct grouping *grouping)
@@ -324,8 +358,9 @@ bool aw_group_variants(struct merger *merger, struct slot *slot, struct grouping
         if (!decide_afresh(merger, slot, grouping))
             return false;
         if (would_reinterpret(slot->published, *grouping) &&
-            !avoid_reinterpreting(merger, slot, grouping))
+            !avoid_reinterpreting(merger, slot, misfit, grouping))
             return false;
+        continue_branches(merger->arena, slot->published, *grouping);
     }
     if (misfit != NULL && merger->detail->request.on_conflict == AW_CONFLICT_FAIL)
         return aw_refuse_growth(merger, slot, misfit);

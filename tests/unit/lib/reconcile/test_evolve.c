@@ -83,6 +83,27 @@ static void a_published_decimal_never_becomes_a_string(void **state)
     assert_bad(result, "a1", "{'d':'many'}", "d");
     assert_refused(JOB(SCHEMAS("d: decimal(6,2)", "d: boolean"), .published = "d: decimal(6,2)"),
                    AW_ERROR_SCHEMA, "`d` is decimal(6,2)...boolean in b (version 1)...`rename`");
+    assert_refused(JOB(SCHEMA("d: decimal(6,2)|string; d: decimal(6,2)|string|int"),
+                       .published = "d: decimal(6,2)|string"),
+                   AW_ERROR_SCHEMA, "`d` is decimal(6,2)|string...misread");
+}
+
+static void a_branch_keeps_its_units_when_its_union_changes(void **state)
+{
+    (void)state;
+    const struct aw_reconciled *result =
+        assert_output(JOB(SCHEMA("u: A{t: timestamp-micros, n: int}|int|string"),
+                          .published = "u: A{t: timestamp-millis}|int"),
+                      "u: {t: timestamp-millis, n: int?}|int|string");
+    assert_becomes(result, "a1", "{'u':{'t':2000,'n':1}}",
+                   "{'u':{'t':'1970-01-01T00:00:00.002Z','n':1}}");
+    assert_output(JOB(SCHEMA("u: [decimal(5,3)]|int"), .published = "u: [decimal(4,2)]"),
+                  "u: [decimal(4,2)]|int");
+    assert_output(JOB(SCHEMA("u: y.A{t: time-micros}|x.A{t: time-micros}"),
+                      .published = "u: x.A{t: time-millis}"),
+                  "u: {t: time-micros}|{t: time-millis}");
+    assert_output(JOB(SCHEMA("u: y.A{t: time-micros}|int"), .published = "u: x.A{t: time-millis}"),
+                  "u: {t: time-millis}|int");
 }
 
 static void new_fields_come_last_and_are_nullable(void **state)
@@ -169,6 +190,7 @@ int main(void)
         TRIAL(a_published_type_stays_grows_or_is_replaced),
         TRIAL(values_convert_exactly_or_are_bad),
         TRIAL(a_published_decimal_never_becomes_a_string),
+        TRIAL(a_branch_keeps_its_units_when_its_union_changes),
         TRIAL(new_fields_come_last_and_are_nullable),
         TRIAL(fields_that_no_input_has_stay),
         TRIAL(fields_that_a_selection_excludes_go),
