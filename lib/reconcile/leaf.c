@@ -217,6 +217,18 @@ const struct aw_type *aw_leaves_widen(struct aw_arena *arena, struct leaves leav
     }
 }
 
+/* Kafka Connect states the precision a second time, and its readers believe that one. */
+static void restate_precision(struct aw_arena *arena, struct aw_type *decimal)
+{
+    static const char key[] = "connect.decimal.precision";
+    json_t *properties = aw_arena_keep_json(arena, json_deep_copy(decimal->properties));
+    json_t *parameters = json_object_get(properties, "connect.parameters");
+    if (json_object_get(parameters, key) != NULL) {
+        json_object_set_new(parameters, key, json_sprintf("%d", decimal->precision));
+        decimal->properties = properties;
+    }
+}
+
 /* More digits before the point change no old value. A fixed has no room for them. */
 static const struct aw_type *grow_decimal(struct aw_arena *arena, const struct aw_type *published,
                                           struct leaves all)
@@ -226,6 +238,7 @@ static const struct aw_type *grow_decimal(struct aw_arena *arena, const struct a
         return published;
     struct aw_type *grown = aw_type_copy(arena, published);
     grown->precision = published->scale + most_integer_digits(all);
+    restate_precision(arena, grown);
     return grown;
 }
 

@@ -73,6 +73,18 @@ static void values_convert_exactly_or_are_bad(void **state)
     assert_bad(result, "a1", "{'t':2000,'d':'1.255'}", "d");
 }
 
+static void a_decimal_that_grows_restates_its_precision_for_kafka_connect(void **state)
+{
+    (void)state;
+    const struct aw_reconciled *result =
+        assert_output(JOB(SCHEMA("d: decimal(9,2)"),
+                          .published = "d: {'type':'bytes','logicalType':'decimal','precision':6,"
+                                       "'scale':2,'connect.parameters':"
+                                       "{'connect.decimal.precision':'6'}}"),
+                      "d: decimal(9,2)");
+    assert_says(trial_json(result), "'connect.decimal.precision':'9'");
+}
+
 static void a_published_decimal_never_becomes_a_string(void **state)
 {
     (void)state;
@@ -189,6 +201,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRIAL(a_published_type_stays_grows_or_is_replaced),
         TRIAL(values_convert_exactly_or_are_bad),
+        TRIAL(a_decimal_that_grows_restates_its_precision_for_kafka_connect),
         TRIAL(a_published_decimal_never_becomes_a_string),
         TRIAL(a_branch_keeps_its_units_when_its_union_changes),
         TRIAL(new_fields_come_last_and_are_nullable),
