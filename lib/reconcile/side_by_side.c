@@ -10,12 +10,14 @@ struct share {
     struct group group;
     struct columns columns;
     struct aw_table by_name;
+    struct aw_table by_alias; /* strands; the version that had such a name may be deleted */
 };
 
 /* The ways for a published field to find its column, the surest first. */
 enum match {
     MATCH_OWN_NAME,
     MATCH_FORMER_NAME,
+    MATCH_ALIAS,
     MATCH_PUBLISHED_NAME, /* for a field that records no source */
     MATCH_COUNT,
 };
@@ -25,6 +27,15 @@ struct lineup {
     struct share *shares;
     size_t share_count;
 };
+
+static void index_aliases(struct aw_arena *arena, struct share *share, const struct strand *strand)
+{
+    for (size_t i = 0; i < strand->shape->member_count; i++) {
+        const struct aw_field *field = strand->shape->members[i].field;
+        for (size_t j = 0; j < field->alias_count; j++)
+            aw_named_put(&share->by_alias, arena, field->aliases[j], strand);
+    }
+}
 
 static void gather_share(struct merger *merger, const struct group *top, size_t input,
                          struct share *share)
@@ -37,6 +48,7 @@ static void gather_share(struct merger *merger, const struct group *top, size_t 
     for (size_t i = 0; i < share->columns.count; i++) {
         struct column *column = &share->columns.items[i];
         const struct strand *strand = column->strands[0];
+        index_aliases(merger->arena, share, strand);
         column->owner = (int)input;
         column->lacking |= source->may_be_absent;
         column->provenance = aw_provenance_write(
@@ -74,6 +86,8 @@ static struct column *find_column(const struct share *share, const struct aw_fie
     if (from.field == NULL || !aw_same_name(from.topic, share->topic))
         return NULL;
     const struct strand *strand = find_strand(share, from.field);
+    if (strand == NULL && match == MATCH_ALIAS)
+        strand = aw_named_get(&share->by_alias, from.field);
     if (strand == NULL || !is_renamed_alike(strand, field, from) ||
         (match == MATCH_OWN_NAME && !aw_same_name(strand->own_name, from.field)))
         return NULL;

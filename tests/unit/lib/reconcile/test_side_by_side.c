@@ -63,6 +63,16 @@ static void a_published_name_keeps_its_source(void **state)
     assert_owners(result, "aba");
 }
 
+static void an_alias_keeps_the_name_once_the_old_version_is_deleted(void **state)
+{
+    (void)state;
+    const struct aw_reconciled *first = assert_output(ENRICH(SCHEMAS("n: int", "v: int")), NULL);
+    const struct aw_reconciled *result =
+        assert_output(ENRICH(SCHEMAS("n: int", "w@v: int"), .after = first), "n: int, v: int");
+    assert_owners(result, "ab");
+    assert_false(result->changed);
+}
+
 static void a_field_without_a_source_stays_and_holds_its_name(void **state)
 {
     (void)state;
@@ -147,6 +157,7 @@ int main(void)
         TRIAL(later_fields_take_the_first_free_suffix),
         TRIAL(an_input_maps_only_its_own_fields),
         TRIAL(a_published_name_keeps_its_source),
+        TRIAL(an_alias_keeps_the_name_once_the_old_version_is_deleted),
         TRIAL(a_field_without_a_source_stays_and_holds_its_name),
         TRIAL(a_selection_excludes_a_published_field),
         TRIAL(fields_published_by_others_are_claimed_by_name),
