@@ -17,6 +17,13 @@ struct change {
     bool backward;
 };
 
+/* A field and its types, which also stand for a change of their elements. */
+struct place {
+    const char *path;
+    const struct aw_type *old;
+    const struct aw_type *now;
+};
+
 static void add(struct differ *differ, struct change change)
 {
     const char *place = *change.path != '\0' ? aw_arena_printf(&differ->arena, "`%s`", change.path)
@@ -37,7 +44,7 @@ static void add(struct differ *differ, struct change change)
                                     change.backward, "message", message));
 }
 
-static void compare_types(struct differ *differ, const char *path, const struct aw_type *old,
+static void compare_types(struct differ *differ, struct place place, const struct aw_type *old,
                           const struct aw_type *now);
 
 static void compare_fields(struct differ *differ, const char *path, const struct aw_type *old,
@@ -56,7 +63,7 @@ static void compare_fields(struct differ *differ, const char *path, const struct
         const struct aw_type *before = aw_named_get(&unmatched, field->name);
         aw_named_put(&unmatched, arena, field->name, NULL);
         if (before != NULL)
-            compare_types(differ, inner, before, field->type);
+            compare_types(differ, (struct place){inner, before, field->type}, before, field->type);
         else
             add(differ, (struct change){"added", inner, NULL, aw_type_text(arena, field->type),
                                         field->default_value != NULL});
@@ -121,19 +128,19 @@ static const char *classify(const struct aw_type **old, const struct aw_type **n
     return kind;
 }
 
-static void compare_branches(struct differ *differ, const char *path, const struct aw_type *old,
+static void compare_branches(struct differ *differ, struct place place, const struct aw_type *old,
                              const struct aw_type *now)
 {
     if (old->kind == now->kind && !aw_same_name(old->name, now->name))
-        add(differ,
-            (struct change){"renamed", path, old->name, now->name, same_simple_name(old, now)});
+        add(differ, (struct change){"renamed", place.path, old->name, now->name,
+                                    same_simple_name(old, now)});
     if (old->kind == AW_RECORD)
-        compare_fields(differ, path, old, now);
+        compare_fields(differ, place.path, old, now);
     else if (old->element != NULL)
-        compare_types(differ, path, old->element, now->element);
+        compare_types(differ, place, old->element, now->element);
 }
 
-static void compare_types(struct differ *differ, const char *path, const struct aw_type *old,
+static void compare_types(struct differ *differ, struct place place, const struct aw_type *old,
                           const struct aw_type *now)
 {
     struct aw_arena *arena = &differ->arena;
@@ -147,17 +154,18 @@ static void compare_types(struct differ *differ, const char *path, const struct 
     if (kind == NULL && aw_holds_null(old) != aw_holds_null(now))
         kind = "nullable";
     if (kind != NULL)
-        add(differ, (struct change){kind, path, aw_type_text(arena, old), aw_type_text(arena, now),
-                                    !retyped || all_resolve(old, now)});
+        add(differ,
+            (struct change){kind, place.path, aw_type_text(arena, place.old),
+                            aw_type_text(arena, place.now), !retyped || all_resolve(old, now)});
     for (size_t i = 0; !retyped && i < count; i++)
-        compare_branches(differ, path, old_branches[i], now_branches[i]);
+        compare_branches(differ, place, old_branches[i], now_branches[i]);
 }
 
 json_t *aw_list_changes(const struct aw_type *published, const struct aw_type *output)
 {
     struct differ differ = {.changes = json_array()};
     if (published != NULL)
-        compare_types(&differ, "", published, output);
+        compare_types(&differ, (struct place){"", published, output}, published, output);
     aw_arena_free(&differ.arena);
     return differ.changes;
 }

@@ -1,6 +1,7 @@
 /* The messages for conflicts that are not settled. */
 #include "lib/reconcile/merger.h"
 
+#include "lib/avro/convert.h"
 #include "lib/reconcile/support.h"
 
 /* One side of a conflict. */
@@ -23,6 +24,11 @@ static const char *current_path(const struct merger *merger, const struct subjec
     return path;
 }
 
+static bool is_element(const struct merger *merger, const struct slot *slot)
+{
+    return merger->trail_length > 0 && merger->trail[merger->trail_length - 1]->slot != slot;
+}
+
 static const char *current_place(const struct merger *merger, const struct slot *slot)
 {
     const char *path = current_path(merger, NULL);
@@ -30,9 +36,8 @@ static const char *current_place(const struct merger *merger, const struct slot 
     const char *place =
         *path == '\0' ? "the key"
                       : aw_arena_printf(merger->arena, "%sfield `%s`", is_key ? "key " : "", path);
-    bool is_element =
-        merger->trail_length > 0 && merger->trail[merger->trail_length - 1]->slot != slot;
-    return is_element ? aw_arena_printf(merger->arena, "an element of %s", place) : place;
+    return is_element(merger, slot) ? aw_arena_printf(merger->arena, "an element of %s", place)
+                                    : place;
 }
 
 static struct party party_of(struct merger *merger, const struct shape *shape,
@@ -111,21 +116,80 @@ static void find_versions(struct merger *merger, const struct shape *shape, stru
     }
 }
 
-static void advise_cast(struct merger *merger, const struct subject *subject, const char *inputs,
-                        const struct aw_type *target, const char *other_remedy)
+/* How a job file spells a type that `target` holds, or NULL if it cannot. */
+static const char *cast_spelling(struct aw_arena *arena, const struct aw_type *target)
 {
+    if (target == NULL || target->logical == AW_LOGICAL_OTHER)
+        return NULL;
+    if (target->logical == AW_LOGICAL_DECIMAL)
+        return aw_arena_printf(arena, "\"decimal(%d,%d)\"", target->precision, target->scale);
+    if (target->logical != AW_LOGICAL_NONE)
+        return aw_type_logical_name(target);
+    bool is_plain = target->kind < AW_FIXED && aw_type_connect_name(target) == NULL;
+    return is_plain ? aw_kind_name(target->kind) : NULL;
+}
+
+static bool can_cast(const struct aw_type *type, const struct aw_type *target)
+{
+    bool can = aw_is_bare_string(target);
+    for (size_t i = 0; i < aw_branch_count(type); i++)
+        can |= aw_conversion_between(aw_branch_at(type, i), target) != AW_CONVERSION_NONE;
+    return can;
+}
+
+/* The type to cast `party` to so that it fits what is published, or NULL. A cast cannot reach the
+ * elements of an array or a map. */
+static const struct aw_type *published_target(const struct merger *merger, const struct slot *slot,
+                                              struct party party)
+{
+    const struct aw_type *target = aw_value_branch(slot->published);
+    bool works = target != NULL && !is_element(merger, slot) && can_cast(party.type, target);
+    return works ? target : NULL;
+}
+
+/* Offers a cast only where there is a `target` that a job file can spell. */
+static void advise(struct merger *merger, const struct subject *subject, const char *inputs,
+                   const struct aw_type *target, const char *other_remedy)
+{
+    const char *spelling = cast_spelling(merger->arena, target);
     if (merger->detail->request.combination == AW_COMBINE_KEYS) {
         aw_error_advise(merger->err, "to settle it, %s, or set keys: bytes", other_remedy);
-        return;
+    } else if (spelling == NULL) {
+        aw_error_advise(merger->err, "to settle it, `drop` or `rename` the field in %s, or %s",
+                        inputs, other_remedy);
+    } else {
+        aw_error_advise(merger->err,
+                        "to settle it, add `cast: {%s: %s}` to %s, or `drop` or `rename` the field "
+                        "there, or %s",
+                        current_path(merger, subject), spelling, inputs, other_remedy);
     }
-    bool castable = target != NULL && aw_type_is_leaf(target) && target->kind < AW_FIXED &&
-                    target->logical != AW_LOGICAL_OTHER && aw_type_connect_name(target) == NULL;
-    const char *spelling = castable ? aw_type_text(merger->arena, target) : "string";
-    const char *quote = strchr(spelling, ',') != NULL ? "\"" : "";
-    aw_error_advise(merger->err,
-                    "to settle it, add `cast: {%s: %s%s%s}` to %s, or `drop` or `rename` the field "
-                    "there, or %s",
-                    current_path(merger, subject), quote, spelling, quote, inputs, other_remedy);
+}
+
+static bool has_type(struct party party, const struct aw_type *type)
+{
+    return type != NULL && aw_value_branch_count(party.type) == 1 &&
+           aw_type_identical(aw_value_branch(party.type), type);
+}
+
+/* Advises casting the sides that do not have the common type yet. */
+static void advise_on_conflict(struct merger *merger, const struct slot *slot,
+                               const struct party *pair)
+{
+    const struct aw_type *target = aw_type_primitive(AW_STRING);
+    if (slot->published != NULL)
+        target = aw_value_branch(slot->published);
+    else if (!is_element(merger, slot) && cast_spelling(merger->arena, slot->widened) != NULL)
+        target = slot->widened;
+    bool can_have_it = !is_element(merger, slot);
+    bool first_has_it = can_have_it && has_type(pair[0], target);
+    bool second_has_it = can_have_it && has_type(pair[1], target);
+    const struct subject *subject = pair[first_has_it].subject;
+    bool both = !first_has_it && !second_has_it && pair[0].subject->input != pair[1].subject->input;
+    for (size_t i = 0; slot->published != NULL && target != NULL && i < 2; i++)
+        target = published_target(merger, slot, pair[i]);
+    advise(merger, subject, both ? "both inputs" : subject->input->topic, target,
+           slot->widened != NULL ? "set schema.on_conflict to widen or string"
+                                 : "set schema.on_conflict to string");
 }
 
 static bool has_parts(const struct aw_type *type)
@@ -146,17 +210,7 @@ bool aw_refuse_conflict(struct merger *merger, const struct slot *slot, const st
         aw_error_advise(merger->err, "recursive types, and unions of several branches, merge only "
                                      "if they are identical");
     }
-    /* Cast the side that does not have the common type yet. */
-    const struct aw_type *target =
-        slot->widened != NULL ? slot->widened : aw_type_primitive(AW_STRING);
-    bool first_has_it = aw_type_identical(aw_value_branch(pair[0].type), target);
-    bool second_has_it = aw_type_identical(aw_value_branch(pair[1].type), target);
-    const char *topic = pair[first_has_it].subject->input->topic;
-    if (!first_has_it && !second_has_it && a->subject->input != b->subject->input)
-        topic = "both inputs";
-    advise_cast(merger, pair[first_has_it].subject, topic, target,
-                slot->widened != NULL ? "set schema.on_conflict to widen or string"
-                                      : "set schema.on_conflict to string");
+    advise_on_conflict(merger, slot, pair);
     return false;
 }
 
@@ -167,9 +221,9 @@ bool aw_refuse_growth(struct merger *merger, const struct slot *slot, const stru
                  "%s is %s in the published schema but %s in %s, and schema.on_conflict is fail",
                  current_place(merger, slot), aw_type_text(merger->arena, slot->published),
                  party.type_text, party.writer_text);
-    advise_cast(merger, party.subject, party.subject->input->topic,
-                aw_value_branch(slot->published),
-                "set schema.on_conflict to widen or string so that the published type may change");
+    advise(merger, party.subject, party.subject->input->topic,
+           published_target(merger, slot, party),
+           "set schema.on_conflict to widen or string so that the published type may change");
     return false;
 }
 
@@ -204,7 +258,7 @@ bool aw_refuse_reinterpreting(struct merger *merger, const struct slot *slot,
                  "values if it became a string",
                  current_place(merger, slot), aw_type_text(merger->arena, slot->published),
                  party.type_text, party.writer_text);
-    advise_cast(merger, party.subject, party.subject->input->topic,
-                aw_value_branch(slot->published), "write to a new topic and subject");
+    advise(merger, party.subject, party.subject->input->topic,
+           published_target(merger, slot, party), "write to a new topic and subject");
     return false;
 }

@@ -186,6 +186,25 @@ static json_t *changes_to_blame(const struct aw_reconciled *reconciled)
     return any_refused ? refused : all;
 }
 
+static void advise_keeping_type(const char *path, const char *published, struct aw_error *err)
+{
+    struct aw_arena scratch = {0};
+    struct aw_error not_castable;
+    const char *type = aw_arena_copy_span(&scratch, published, strcspn(published, "?"));
+    if (aw_type_from_spelling(&scratch, type, &not_castable) != NULL) {
+        aw_error_advise(err,
+                        "to keep the published type, `cast` `%s` to %s in the inputs that differ, "
+                        "or `rename` or `drop` it there",
+                        path, type);
+    } else {
+        aw_error_advise(err,
+                        "to keep the published type, `rename` or `drop` `%s` in the inputs that "
+                        "differ",
+                        path);
+    }
+    aw_arena_free(&scratch);
+}
+
 static void advise_remedy(const json_t *change, struct aw_error *err)
 {
     const char *kind = text_at(change, "kind");
@@ -200,10 +219,7 @@ static void advise_remedy(const json_t *change, struct aw_error *err)
     } else if (from == NULL || strcmp(kind, "nullable") == 0) {
         aw_error_advise(err, "to leave `%s` out, `drop` it from the inputs that have it", path);
     } else if (*path != '\0') {
-        aw_error_advise(err,
-                        "to keep the published type, `cast` `%s` to %.*s in the inputs that "
-                        "differ, or `rename` or `drop` it there",
-                        path, (int)strcspn(from, "?"), from);
+        advise_keeping_type(path, from, err);
     }
 }
 

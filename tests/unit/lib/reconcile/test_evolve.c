@@ -52,10 +52,12 @@ static void a_published_type_stays_grows_or_is_replaced(void **state)
                                     aw_arena_printf(arena, "f: %s", retypings[i].published)};
         assert_output(&job, aw_arena_printf(arena, "f: %s", retypings[i].output));
         job.on_conflict = AW_CONFLICT_FAIL;
-        if (i < FIRST_MISFIT)
+        if (i < FIRST_MISFIT) {
             assert_false(assert_output(&job, job.published)->changed);
-        else
+        } else {
             assert_refused(&job, AW_ERROR_SCHEMA, "`f`...published...a (version 1)...on_conflict");
+            assert_advised_cast_works(&job);
+        }
     }
 }
 

@@ -110,6 +110,13 @@ static void a_refusal_blames_the_fields_that_backward_refuses(void **state)
     aw_reconciled_advise_refusal(assert_output(JOB(SCHEMA("n: long"), .published = "n: int"), NULL),
                                  "out-value", &err);
     assert_says(err.message, "`n` changes from int to long");
+
+    err = (struct aw_error){0};
+    aw_reconciled_advise_refusal(
+        assert_output(JOB(SCHEMA("l: [string]"), .published = "l: [int]"), NULL), "out-value",
+        &err);
+    assert_says(err.message, "`l` changes from array<int> to array<string>...`drop` `l`");
+    assert_null(strstr(err.message, "`cast`"));
 }
 
 int main(void)

@@ -35,6 +35,7 @@ static const struct {
     {"{x: int}", "int", "string"},
     {"int|string", "int|boolean", "string"},
     {"int|string", "int", "string"},
+    {"string|int", "boolean", "string"},
     {"A{x: int}|int", "B{x: int}|int", "string"},
     {"A{x: int}|int", "A{x: int, y: int}|int", "string"},
     {"L{next: L?}", "L{next: L?, v: int}", "string"},
@@ -54,6 +55,8 @@ static void each_policy_settles_each_conflict(void **state)
                       aw_arena_printf(arena, "f: %s", conflicts[i].widened));
         assert_refused(JOB(SCHEMAS(a, b), .on_conflict = AW_CONFLICT_FAIL), AW_ERROR_SCHEMA,
                        "`f`...a (version 1)...b (version 1)...cast...on_conflict");
+        assert_true(assert_advised_cast_works(JOB(SCHEMAS(a, b), .on_conflict = AW_CONFLICT_FAIL)));
+        assert_true(assert_advised_cast_works(JOB(SCHEMAS(b, a), .on_conflict = AW_CONFLICT_FAIL)));
     }
 }
 
@@ -188,6 +191,10 @@ static void a_refusal_names_path_types_inputs_and_remedies(void **state)
         "string}` to a...schema.on_conflict to string");
     assert_refused(JOB(SCHEMAS("l: [long]", "l: [int]"), .on_conflict = AW_CONFLICT_FAIL),
                    AW_ERROR_SCHEMA, "an element of field `l` is long...int...widen");
+    assert_true(assert_advised_cast_works(
+        JOB(SCHEMAS("l: [string]", "l: [int]"), .on_conflict = AW_CONFLICT_FAIL)));
+    assert_true(assert_advised_cast_works(JOB(SCHEMAS("n: int", "n: string"), .published = "n: int",
+                                              .on_conflict = AW_CONFLICT_FAIL)));
 }
 
 int main(void)

@@ -1,5 +1,6 @@
 #include "tests/unit/lib/reconcile/trial.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "lib/avro/json_value.h"
@@ -167,6 +168,29 @@ void assert_refused(const struct trial_job *job, enum aw_error_kind kind, const 
     assert_false(aw_reconcile(&arena, trial_request(job), &result, &err));
     assert_says(err.message, parts);
     assert_int_equal(err.kind, kind);
+}
+
+bool assert_advised_cast_works(const struct trial_job *job)
+{
+    struct aw_reconciled result;
+    struct aw_error err;
+    assert_false(aw_reconcile(&arena, trial_request(job), &result, &err));
+    const char *advice = strstr(err.message, "`cast: {");
+    if (advice == NULL)
+        return false;
+    char path[32];
+    char type[32];
+    char inputs[32];
+    assert_int_equal(
+        sscanf(advice, "`cast: {%31[^:]%*[: \"]%31[^\"}]%*[\"}`] to %31[^,]", path, type, inputs),
+        3);
+    struct trial_job settled = *job;
+    for (size_t i = 0; i < 2; i++) {
+        if (strcmp(inputs, "both inputs") == 0 || inputs[0] == 'a' + (int)i)
+            settled.inputs[i].cast = aw_arena_printf(&arena, "%s=%s", path, type);
+    }
+    assert_output(&settled, NULL);
+    return true;
 }
 
 const char *trial_run(const struct aw_mapping *mapping, const struct aw_type *from,

@@ -53,6 +53,9 @@ const struct aw_reconciled *assert_output(const struct trial_job *job, const cha
 void assert_says(const char *message, const char *parts);
 void assert_refused(const struct trial_job *job, enum aw_error_kind kind, const char *parts);
 
+/* If the job's refusal advises a cast, checks that the cast settles it. Returns whether it does. */
+bool assert_advised_cast_works(const struct trial_job *job);
+
 /* The output schema as compact JSON. */
 const char *trial_json(const struct aw_reconciled *result);
 
