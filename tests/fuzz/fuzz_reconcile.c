@@ -178,13 +178,22 @@ static bool reconcile(struct trial *trial)
     return aw_reconcile(&trial->arena, &trial->request, &trial->result, &trial->err);
 }
 
+static bool is_refusal(const struct aw_error *err)
+{
+    return err->kind == AW_ERROR_SCHEMA || err->kind == AW_ERROR_USAGE;
+}
+
 static bool probe_round(struct trial *trial)
 {
+    trial->err = (struct aw_error){0};
     if (trial->request.combination == AW_COMBINE_BY_NAME &&
         !aw_check_identical_layout(&trial->request, &trial->err))
-        REQUIRE(trial->err.kind != AW_ERROR_NONE, "%s", describe(trial));
-    if (!reconcile(trial))
+        REQUIRE(is_refusal(&trial->err), "%s", describe(trial));
+    trial->err = (struct aw_error){0};
+    if (!reconcile(trial)) {
+        REQUIRE(is_refusal(&trial->err), "%s", describe(trial));
         return false;
+    }
     json_decref(aw_reconciled_explain(&trial->result));
     aw_reconciled_advise_refusal(&trial->result, "subject", &trial->err);
     trial->err = (struct aw_error){0};

@@ -7,8 +7,8 @@
 #include "tests/fuzz/probe.h"
 
 enum {
-    LONGEST_TEXT = 100 * 1000
-}; /* longer ones only slow the fuzzer down */
+    LONGEST_TEXT = 100 * 1000 /* longer ones only slow the fuzzer down */
+};
 
 static struct aw_bytes convert(struct aw_arena *arena, const struct aw_type *from,
                                const struct aw_type *to, struct aw_bytes record)
