@@ -258,8 +258,7 @@ static struct label label_branch(struct aw_arena *arena, const struct aw_type *b
     return label;
 }
 
-/* Sets each member's `variant_of`, numbering by first appearance. Returns the number of variants.
- */
+/* Sets each member's `variant_of`, numbering by first appearance. Returns how many there are. */
 static size_t sort_branches(struct folder *folder, struct member *members, size_t count,
                             bool by_name)
 {
