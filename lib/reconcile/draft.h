@@ -77,6 +77,3 @@ aw_merge(struct aw_arena *arena, const struct aw_reconcile_detail *detail, struc
 
 /* The schema to publish: encoded as `top` is, with each name defined once. */
 AW_MUST_USE const struct aw_type *aw_name_types(struct aw_arena *arena, const struct slot *top);
-
-/* Whether `given` is `stem`, or `stem` with a suffix that aw_name_types adds. */
-bool aw_name_derives(const char *given, const char *stem);

@@ -27,27 +27,59 @@ struct branch_finder {
     struct aw_arena *arena;
     struct grouping grouping;
     struct aw_table by_name;
+    struct aw_table by_stem; /* filled when a name is first missed */
 };
 
-static struct group *find_renamed(const struct branch_finder *finder, const struct aw_type *type)
+static const char *stem_key(struct aw_arena *arena, enum aw_kind kind, bool is_full,
+                            const char *name, size_t length)
+{
+    return aw_arena_printf(arena, "%d %d %.*s", (int)kind, is_full, (int)length, name);
+}
+
+static void add_stem(struct branch_finder *finder, struct group *group, size_t suffix_length)
+{
+    const struct aw_type *type = group->published;
+    for (int is_full = 0; is_full <= 1; is_full++) {
+        const char *name = is_full ? type->name : aw_simple_name(type->name);
+        const char *key =
+            stem_key(finder->arena, type->kind, is_full, name, strlen(name) - suffix_length);
+        if (aw_named_get(&finder->by_stem, key) == NULL)
+            aw_named_put(&finder->by_stem, finder->arena, key, group);
+    }
+}
+
+/* Enters the named branches under their full and simple names, and then under those less each
+ * suffix that naming may have added. The first to have a name keeps it. */
+static void index_stems(struct branch_finder *finder)
+{
+    struct group *groups = finder->grouping.groups;
+    for (size_t i = 0; i < finder->grouping.count; i++) {
+        if (groups[i].published->name != NULL)
+            add_stem(finder, &groups[i], 0);
+    }
+    for (size_t i = 0; i < finder->grouping.count; i++) {
+        const char *name = groups[i].published->name;
+        const char *end = name != NULL ? name + strlen(name) : NULL;
+        for (const char *at = end; at != name && strchr("_0123456789", *--at) != NULL;) {
+            if (*at == '_')
+                add_stem(finder, &groups[i], (size_t)(end - at));
+        }
+    }
+}
+
+/* The branch whose name was repaired, has a suffix, or is in another namespace. */
+static struct group *find_renamed(struct branch_finder *finder, const struct aw_type *type)
 {
     const char *wanted = aw_strict_full_name(finder->arena, type->name);
-    struct group *repaired = aw_named_get(&finder->by_name, wanted);
-    if (repaired != NULL)
-        return repaired;
-    struct group *in_other_namespace = NULL;
-    for (size_t i = 0; i < finder->grouping.count; i++) {
-        struct group *group = &finder->grouping.groups[i];
-        const char *name = group->published->name;
-        if (group->published->kind != type->kind)
-            continue;
-        if (aw_name_derives(name, wanted))
-            return group;
-        if (in_other_namespace == NULL &&
-            aw_name_derives(aw_simple_name(name), aw_simple_name(wanted)))
-            in_other_namespace = group;
+    struct group *found = aw_named_get(&finder->by_name, wanted);
+    if (found == NULL && finder->by_stem.count == 0)
+        index_stems(finder);
+    for (int is_full = 1; found == NULL && is_full >= 0; is_full--) {
+        const char *name = is_full ? wanted : aw_simple_name(wanted);
+        found = aw_named_get(&finder->by_stem,
+                             stem_key(finder->arena, type->kind, is_full, name, strlen(name)));
     }
-    return in_other_namespace;
+    return found;
 }
 
 /* A number with no branch of its kind takes one that holds it, or else one that may grow. */
@@ -65,7 +97,7 @@ static struct group *find_number(const struct branch_finder *finder, const struc
     return found;
 }
 
-static struct group *find_branch(const struct branch_finder *finder, const struct aw_type *type)
+static struct group *find_branch(struct branch_finder *finder, const struct aw_type *type)
 {
     if (finder->grouping.count == 1)
         return finder->grouping.groups;

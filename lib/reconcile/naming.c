@@ -237,11 +237,3 @@ const struct aw_type *aw_name_types(struct aw_arena *arena, const struct slot *t
     aw_arena_free(&namer.scratch);
     return output;
 }
-
-bool aw_name_derives(const char *given, const char *stem)
-{
-    if (strncmp(given, stem, strlen(stem)) != 0)
-        return false;
-    const char *suffix = given + strlen(stem);
-    return *suffix == '\0' || (*suffix == '_' && suffix[strspn(suffix, "_0123456789")] == '\0');
-}

@@ -72,6 +72,10 @@ static void renamed_branches_are_found_again(void **state)
         assert_output(JOB(SCHEMAS("p: V{n: int}", "u: V{s: string}|W{b: boolean}")),
                       "p: {n: int}?, u: {s: string}|{b: boolean}?");
     assert_string_equal(result->output->fields[1].type->branches[1]->name, "V_2");
+    assert_false(assert_output(JOB(SCHEMA("u: new.V{n: int}|new.V_1{s: string}"),
+                                   .published = "u: old.V_1{s: string}|old.V{n: int}"),
+                               "u: {s: string}|{n: int}")
+                     ->changed);
 }
 
 static void a_name_without_a_namespace_is_not_referred_to_from_one(void **state)
