@@ -360,25 +360,30 @@ static bool avoid_reinterpreting(struct merger *merger, struct slot *slot,
     return true;
 }
 
+static void continue_branch(struct branch_finder *finder, struct group *group, bool by_exact_name)
+{
+    if (group->leaf != NULL || group->published != NULL)
+        return;
+    const struct aw_type *type = group->variants[0]->type;
+    struct group *old = by_exact_name || type->name == NULL
+                            ? aw_named_get(&finder->by_name, aw_type_branch_name(type))
+                            : find_renamed(finder, type);
+    if (old != NULL && old->count == 0 && old->published->kind == type->kind) {
+        old->count = group->count; /* so that no other takes it */
+        group->published = old->published;
+    }
+}
+
 /* Where the branches change, readers still resolve an old record, array or map to its successor.
- * So what is published inside it still holds. Exact names match first. */
+ * So what is published inside it still holds. */
 static void continue_branches(struct aw_arena *arena, const struct aw_type *published,
                               struct grouping grouping)
 {
     struct branch_finder finder = index_published(arena, published);
-    for (size_t turn = 0; turn < 2 * grouping.count; turn++) {
-        struct group *group = &grouping.groups[turn % grouping.count];
-        if (group->leaf != NULL || group->published != NULL)
-            continue;
-        const struct aw_type *type = group->variants[0]->type;
-        struct group *old = turn < grouping.count || type->name == NULL
-                                ? aw_named_get(&finder.by_name, aw_type_branch_name(type))
-                                : find_renamed(&finder, type);
-        if (old != NULL && old->count == 0 && old->published->kind == type->kind) {
-            old->count = group->count;
-            group->published = old->published;
-        }
-    }
+    for (size_t i = 0; i < grouping.count; i++)
+        continue_branch(&finder, &grouping.groups[i], true);
+    for (size_t i = 0; i < grouping.count; i++)
+        continue_branch(&finder, &grouping.groups[i], false);
 }
 
 bool aw_group_variants(struct merger *merger, struct slot *slot, struct grouping *grouping)
