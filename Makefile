@@ -25,8 +25,9 @@ COMMON_CFLAGS = -std=c11 -D_GNU_SOURCE -I. -pthread $(WARNINGS) $(MODULE_CFLAGS)
 COMMON_LIBS = $(MODULE_LIBS) -lunistring -lresolv -pthread -lm $(LDLIBS)
 
 CFLAGS ?= -O2 -g
-RELEASE_FLAGS = $(CFLAGS) -flto=auto -fPIE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
-	-fstack-clash-protection
+# Packing pairs of pointers or counters into vector registers slows the work on each record.
+RELEASE_FLAGS = $(CFLAGS) -flto=auto -fno-tree-slp-vectorize -fPIE -D_FORTIFY_SOURCE=2 \
+	-fstack-protector-strong -fstack-clash-protection
 RELEASE_LIBS = -pie -Wl,-z,relro,-z,now,-z,noexecstack $(LDFLAGS) \
 	-Wl,--push-state,--no-as-needed -lmimalloc -Wl,--pop-state $(COMMON_LIBS)
 ASAN_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -62,9 +63,6 @@ endef
 $(eval $(call flavour,build,RELEASE))
 $(eval $(call flavour,build/asan,ASAN))
 $(eval $(call flavour,build/tsan,TSAN))
-
-# Packing pairs of pointers into vector registers costs the transcoder a tenth of its speed.
-build/obj/lib/transcode/%.o: RELEASE_FLAGS += -fno-tree-slp-vectorize
 
 # Appends to a new archive, since replacing would go by file name and folders share some.
 build/%.a:

@@ -40,7 +40,7 @@ static bool starts_with(struct aw_bytes data, const char *prefix)
     return data.size >= strlen(prefix) && memcmp(data.data, prefix, strlen(prefix)) == 0;
 }
 
-static bool refuse(struct aw_bytes data, struct aw_error *err)
+AW_RARE static bool refuse(struct aw_bytes data, struct aw_error *err)
 {
     if (data.size == 0 || data.data[0] == MAGIC_ID)
         return AW_FAIL(err, AW_ERROR_FRAMING,

@@ -91,7 +91,8 @@ static bool check(const char *schema_text, bool only_skip, struct aw_bytes body,
     return agrees;
 }
 
-bool aw_oracle_check(const struct aw_type *schema, struct aw_bytes body, struct aw_error *err)
+AW_RARE bool aw_oracle_check(const struct aw_type *schema, struct aw_bytes body,
+                             struct aw_error *err)
 {
     /* A top-level `bytes` has no length, so anything is one. */
     if (body.size > AW_ORACLE_MAX_BYTES || schema->kind == AW_BYTES)

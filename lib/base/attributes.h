@@ -9,3 +9,6 @@
 #define AW_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define AW_ALWAYS_INLINE inline __attribute__((always_inline))
 #define AW_NEVER_INLINE __attribute__((noinline))
+/* Inlines all that a hot loop calls, at any depth, but for what is AW_NEVER_INLINE or AW_RARE. */
+#define AW_FLATTEN __attribute__((flatten))
+#define AW_RARE __attribute__((cold, noinline))

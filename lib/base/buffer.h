@@ -10,7 +10,7 @@ struct aw_buffer {
     size_t capacity;
 };
 
-void aw_buffer_grow(struct aw_buffer *buffer, size_t extra);
+AW_RARE void aw_buffer_grow(struct aw_buffer *buffer, size_t extra);
 void aw_buffer_free(struct aw_buffer *buffer);
 void aw_buffer_printf(struct aw_buffer *buffer, const char *format, ...) AW_PRINTF(2, 3);
 

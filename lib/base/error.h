@@ -34,17 +34,17 @@ struct aw_error {
     char message[AW_ERROR_MESSAGE_SIZE];
 };
 
-void aw_error_set(struct aw_error *err, enum aw_error_kind kind, const char *format, ...)
+AW_RARE void aw_error_set(struct aw_error *err, enum aw_error_kind kind, const char *format, ...)
     AW_PRINTF(3, 4);
 
 /* Sets the error and is false, for `return AW_FAIL(...)`. */
 #define AW_FAIL(err, kind, ...) (aw_error_set(err, kind, __VA_ARGS__), false)
 
 /* Puts "context: " before the message. */
-void aw_error_prefix(struct aw_error *err, const char *format, ...) AW_PRINTF(2, 3);
+AW_RARE void aw_error_prefix(struct aw_error *err, const char *format, ...) AW_PRINTF(2, 3);
 
 /* Adds a line that says what to do. */
-void aw_error_advise(struct aw_error *err, const char *format, ...) AW_PRINTF(2, 3);
+AW_RARE void aw_error_advise(struct aw_error *err, const char *format, ...) AW_PRINTF(2, 3);
 
 /* A stable snake_case word: the `avroweld.reason` header and the `reason` metric label. */
 const char *aw_error_kind_name(enum aw_error_kind kind);

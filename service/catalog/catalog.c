@@ -85,7 +85,7 @@ static const struct aw_mapping *map(struct draft *draft, const struct slot *slot
 }
 
 /* A failure is the job's, not a record's, and the next refresh reports it. */
-static bool compile(struct catalog *catalog, struct slot *slot)
+AW_RARE static bool compile(struct catalog *catalog, struct slot *slot)
 {
     struct draft *draft = catalog->current.draft;
     struct aw_error *err = &catalog->failure;
@@ -201,8 +201,9 @@ bool catalog_refresh(struct catalog *catalog, struct catalog_report *report, str
     return false;
 }
 
-static enum catalog_answer inquire(struct catalog *catalog, const struct question *question,
-                                   int64_t deadline_ms, struct slot **slot, struct aw_error *err)
+AW_RARE static enum catalog_answer inquire(struct catalog *catalog, const struct question *question,
+                                           int64_t deadline_ms, struct slot **slot,
+                                           struct aw_error *err)
 {
     struct desk *desk = &catalog->desk;
     struct asking asking = {*question, deadline_ms, clock_monotonic_ms(),
