@@ -21,6 +21,17 @@ struct aw_varint {
  */
 struct aw_varint aw_peek_varint(const uint8_t *at, size_t left);
 
+/* The top bit of each byte in `word` at which a varint would end. */
+static inline uint64_t aw_varint_stops(uint64_t word)
+{
+    return ~word & 0x8080808080808080U;
+}
+
+static inline size_t aw_varint_size(uint64_t stops)
+{
+    return (size_t)((unsigned)__builtin_ctzll(stops) / 8) + 1;
+}
+
 /* Joins the 7-bit groups of a varint that fills the low bytes of `word`. */
 static inline uint64_t aw_join_groups(uint64_t word)
 {
@@ -36,9 +47,9 @@ AW_MUST_USE static AW_ALWAYS_INLINE bool aw_read_varint(struct aw_cursor *in, ui
         uint64_t word = 0;
         memcpy(&word, in->at, sizeof word);
         word = le64toh(word);
-        uint64_t stops = ~word & 0x8080808080808080U;
+        uint64_t stops = aw_varint_stops(word);
         if (AW_LIKELY(stops != 0)) {
-            in->at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
+            in->at += aw_varint_size(stops);
             *value = aw_join_groups(word & (stops ^ (stops - 1)));
             return true;
         }

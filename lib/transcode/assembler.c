@@ -32,7 +32,8 @@ const struct aw_assembler *aw_assembler_compile(struct aw_arena *arena,
                                                 size_t input_count)
 {
     struct aw_assembler *assembler = aw_arena_allocate(arena, 1, sizeof *assembler);
-    assembler->steps = aw_arena_allocate(arena, output->count, sizeof *assembler->steps);
+    assembler->steps =
+        aw_arena_allocate(arena, output->count + input_count, sizeof *assembler->steps);
     size_t *pieces = aw_arena_allocate(arena, input_count, sizeof *pieces);
     struct aw_buffer nulls = {0};
     for (size_t field = 0; field < output->count;) {
@@ -45,6 +46,11 @@ const struct aw_assembler *aw_assembler_compile(struct aw_arena *arena,
         }
         const char *copy = aw_arena_copy_span(arena, aw_buffer_text(&nulls), nulls.size);
         step->nulls = (struct aw_bytes){(const uint8_t *)copy, nulls.size};
+    }
+    /* An input that supplies no field is still checked. */
+    for (size_t input = 0; input < input_count; input++) {
+        if (pieces[input] == 0)
+            assembler->steps[assembler->step_count++].owner = (int)input;
     }
     aw_buffer_free(&nulls);
     return assembler;

@@ -26,6 +26,13 @@ static void seal_literal(struct aw_builder *builder)
     size_t size = builder->literal.size;
     if (size == 0)
         return;
+    builder->literal.size = 0;
+    struct aw_op *last = last_op(builder);
+    if (last != NULL && last->code == AW_OP_SPAN && last->count == 0 && size <= AW_SHORT_LITERAL) {
+        memcpy(last->text, builder->literal.data, size);
+        last->count = size;
+        return;
+    }
     struct aw_op op = {.code = AW_OP_SHORT, .count = size};
     uint8_t *room = op.text;
     if (size > AW_SHORT_LITERAL) {
@@ -34,7 +41,6 @@ static void seal_literal(struct aw_builder *builder)
     }
     memcpy(room, builder->literal.data, size);
     aw_buffer_append(&builder->ops, &op, sizeof op);
-    builder->literal.size = 0;
 }
 
 /* Neighbouring depth checks become one, so that records with no bytes take no time either. */
@@ -96,6 +102,8 @@ size_t aw_builder_land(struct aw_builder *builder)
 void aw_builder_finish(struct aw_builder *builder, struct aw_routine *routine)
 {
     routine->count = aw_builder_add(builder, (struct aw_op){.code = AW_OP_END});
+    for (size_t i = 0; i <= routine->count; i++)
+        aw_builder_op(builder, i)->quick = aw_op_quick_address(aw_builder_op(builder, i)->code);
     void *ops = aw_arena_allocate(builder->arena, builder->ops.size, 1);
     routine->ops = memcpy(ops, builder->ops.data, builder->ops.size);
     aw_buffer_free(&builder->ops);

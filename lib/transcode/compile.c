@@ -4,6 +4,9 @@
 #include "lib/avro/temporal.h"
 #include "lib/transcode/compiler.h"
 
+/* Five bytes, read as one little-endian number. */
+#define LARGEST_INT_VARINT UINT64_C(0x0FFFFFFFFF)
+
 static bool compile_value(struct aw_compiler *compiler, struct aw_builder *builder,
                           const struct aw_type *type, const struct aw_mapping *mapping)
 {
@@ -40,7 +43,7 @@ static bool compile_record(struct aw_compiler *compiler, struct aw_builder *buil
         struct aw_builder body = {.arena = compiler->arena};
         aw_compile_descent(compiler, &body);
         if (mapping != NULL)
-            compiled = aw_compile_fields(compiler, &body, mapping, 0, mapping->count);
+            compiled = aw_compile_fields(compiler, &body, mapping, 0, mapping->count, true);
         for (size_t i = 0; mapping == NULL && i < type->count; i++) {
             body.field = type->fields[i].name;
             aw_compile_check(compiler, &body, type->fields[i].type);
@@ -76,6 +79,37 @@ static bool keeps_indexes(const struct aw_mapping *mapping)
             return false;
     }
     return true;
+}
+
+static bool keeps_fields(const struct aw_mapping *mapping)
+{
+    for (size_t i = 0; i < mapping->count; i++) {
+        if (mapping->sources[i] != (int)i)
+            return false;
+    }
+    return mapping->from->kind == AW_RECORD && mapping->count == mapping->from->count;
+}
+
+bool aw_compile_keeps_bytes(struct aw_compiler *compiler, const struct aw_mapping *mapping)
+{
+    if (mapping->kind == AW_MAPPING_COPY)
+        return true;
+    if (mapping->kind == AW_MAPPING_CONVERT)
+        return aw_type_is_leaf(mapping->from) &&
+               aw_conversion_between(mapping->from, mapping->to) == AW_CONVERSION_COPY;
+    bool *answer = aw_table_get(&compiler->keepers, AW_BYTES_OF(mapping));
+    if (answer != NULL)
+        return *answer; /* false while it is being worked out */
+    answer = aw_arena_allocate(&compiler->scratch, 1, sizeof *answer);
+    aw_table_put(&compiler->keepers, &compiler->scratch, AW_BYTES_OF(mapping), answer);
+    bool is_union = mapping->kind == AW_MAPPING_UNION;
+    bool keeps = mapping->kind == AW_MAPPING_ELEMENTS || (is_union && keeps_indexes(mapping)) ||
+                 (mapping->kind == AW_MAPPING_RECORD && keeps_fields(mapping));
+    for (size_t i = 0; keeps && i < mapping->count; i++)
+        keeps = aw_compile_keeps_bytes(compiler, is_union ? mapping->children[i]->children[0]
+                                                          : mapping->children[i]);
+    *answer = keeps;
+    return keeps;
 }
 
 /* The branches follow the op. Each but the last ends in a jump past the rest. */
@@ -193,8 +227,10 @@ static void compile_conversion(struct aw_compiler *compiler, struct aw_builder *
         op.table = symbol_table(compiler, from, to);
     }
     if (conversion == AW_CONVERSION_FORMAT && aw_type_is_integer(from) &&
-        !aw_type_is_temporal(from))
+        !aw_type_is_temporal(from)) {
         op.code = AW_OP_DIGITS;
+        op.count = from->kind == AW_INT ? (size_t)LARGEST_INT_VARINT : SIZE_MAX;
+    }
     if (conversion == AW_CONVERSION_COPY)
         aw_compile_check(compiler, builder, from);
     else
@@ -294,7 +330,7 @@ bool aw_compile_mapping(struct aw_compiler *compiler, struct aw_builder *builder
 
 /* Adds a piece for each run of children that are not left to another input. */
 static bool compile_pieces(struct aw_compiler *compiler, const struct aw_mapping *mapping,
-                           struct aw_program *program)
+                           bool checks_rest, struct aw_program *program)
 {
     bool is_record = mapping->kind == AW_MAPPING_RECORD;
     size_t total = is_record ? mapping->count : 0;
@@ -312,8 +348,9 @@ static bool compile_pieces(struct aw_compiler *compiler, const struct aw_mapping
         struct aw_builder body = {.arena = compiler->arena};
         if (is_record)
             aw_compile_descent(compiler, &body);
-        bool compiled = is_record ? aw_compile_fields(compiler, &body, mapping, first, end - first)
-                                  : aw_compile_mapping(compiler, &body, mapping);
+        bool compiled =
+            is_record ? aw_compile_fields(compiler, &body, mapping, first, end - first, checks_rest)
+                      : aw_compile_mapping(compiler, &body, mapping);
         aw_builder_flush(&body);
         program->pieces[program->piece_count++] = finish(&body);
         if (!compiled)
@@ -322,21 +359,36 @@ static bool compile_pieces(struct aw_compiler *compiler, const struct aw_mapping
     return true;
 }
 
-const struct aw_program *aw_program_compile(struct aw_arena *arena,
-                                            const struct aw_mapping *mapping, struct aw_error *err)
+static const struct aw_program *compile_program(struct aw_arena *arena,
+                                                const struct aw_mapping *mapping, bool checks_rest,
+                                                struct aw_error *err)
 {
     struct aw_program *program = aw_arena_allocate(arena, 1, sizeof *program);
     program->reads_bare_bytes = mapping->from->kind == AW_BYTES;
     program->writes_bare_bytes = mapping->to->kind == AW_BYTES;
     struct aw_compiler compiler = {.arena = arena, .err = err};
-    bool compiled = compile_pieces(&compiler, mapping, program);
+    bool compiled = compile_pieces(&compiler, mapping, checks_rest, program);
     if (compiled && compiler.is_recursive) {
         compiler.checks_depth = true;
         compiler.routines = (struct aw_table){0};
-        compiled = compile_pieces(&compiler, mapping, program);
+        compiled = compile_pieces(&compiler, mapping, checks_rest, program);
     }
     if (!compiled)
         aw_path_blame(&compiler.path, err);
+
     aw_arena_free(&compiler.scratch);
     return compiled ? program : NULL;
+}
+
+const struct aw_program *aw_program_compile(struct aw_arena *arena,
+                                            const struct aw_mapping *mapping, struct aw_error *err)
+{
+    return compile_program(arena, mapping, true, err);
+}
+
+const struct aw_program *aw_program_compile_glance(struct aw_arena *arena,
+                                                   const struct aw_mapping *mapping,
+                                                   struct aw_error *err)
+{
+    return compile_program(arena, mapping, false, err);
 }

@@ -9,7 +9,8 @@
 #include "lib/transcode/program.h"
 
 enum {
-    AW_SHORT_LITERAL = 16
+    AW_SHORT_LITERAL = 16,
+    AW_MARK_COUNT = 256, /* in a program; 0 is not used */
 };
 
 enum aw_op_code {
@@ -36,15 +37,18 @@ enum aw_op_code {
     AW_OP_CUT,      /* starts a segment of the output */
 
     /* Write. From here on, each leaves nothing pending. */
-    AW_OP_SHORT,   /* `count` bytes in `text` */
-    AW_OP_LITERAL, /* `count` bytes at `literal` */
-    AW_OP_DIGITS,  /* an int or long as a string */
-    AW_OP_FLUSH,   /* writes what is pending, so that the next two act on one value */
-    AW_OP_DROP,    /* forgets what is pending */
-    AW_OP_TEXT,    /* writes what is pending, a value of `type`, as its text form */
-    AW_OP_CONVERT, /* a leaf of `type` to `target` */
-    AW_OP_SYMBOL,  /* an enum's index to table[index], which is out of range if there is none */
-    AW_OP_PERMUTE, /* rewrites the last `count` segments in the order of `table` */
+    AW_OP_SHORT,     /* `count` bytes in `text` */
+    AW_OP_LITERAL,   /* `count` bytes at `literal` */
+    AW_OP_DIGITS,    /* an int or long as a string; see aw_quick_digits for `count` */
+    AW_OP_FLUSH,     /* writes what is pending, so that the next ones act on one value */
+    AW_OP_DROP,      /* forgets what is pending */
+    AW_OP_DROP_REST, /* and all of the input that is left, unchecked */
+    AW_OP_MARK,      /* forgets what is pending, and notes the cursor as marks[0] */
+    AW_OP_SPAN,      /* the input from marks[0] to marks[1], then `count` bytes in `text` */
+    AW_OP_TEXT,      /* writes what is pending, a value of `type`, as its text form */
+    AW_OP_CONVERT,   /* a leaf of `type` to `target` */
+    AW_OP_SYMBOL,    /* an enum's index to table[index], which is out of range if there is none */
+    AW_OP_PERMUTE,   /* rewrites the last `count` segments in the order of `table` */
 };
 
 /* The fields that lead from the top of a routine to a value. */
@@ -54,6 +58,7 @@ struct aw_place {
 };
 
 struct aw_op {
+    const void *quick; /* where the quick loop performs `code` */
     enum aw_op_code code;
     unsigned level; /* how many records, arrays and maps the routine has entered */
     size_t count;
@@ -71,6 +76,7 @@ struct aw_op {
         };
     };
     enum aw_conversion conversion;
+    uint8_t marks[2];     /* their numbers in the program */
     bool has_empty_items; /* they take no bytes, so only a limit bounds their number */
     bool changes_items;   /* so the byte size of a block cannot be kept */
     const struct aw_type *type;
@@ -90,6 +96,8 @@ struct aw_program {
     const struct aw_routine **pieces;
     size_t piece_count;
 };
+
+const void *aw_op_quick_address(enum aw_op_code code);
 
 /* Runs one piece as aw_program_run does. The result must end before `limit` in `out`. */
 AW_MUST_USE bool aw_program_run_piece(const struct aw_program *program, size_t piece,

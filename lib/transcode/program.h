@@ -17,6 +17,12 @@ void aw_workspace_destroy(struct aw_workspace *workspace);
 AW_MUST_USE const struct aw_program *
 aw_program_compile(struct aw_arena *arena, const struct aw_mapping *mapping, struct aw_error *err);
 
+/* The same, but the program may leave unchecked what follows the last field that it needs. For a
+ * record that another program checks whole. */
+AW_MUST_USE const struct aw_program *aw_program_compile_glance(struct aw_arena *arena,
+                                                               const struct aw_mapping *mapping,
+                                                               struct aw_error *err);
+
 /* Rewrites one record of the writer's schema as a record of the output schema. Appends to `out`;
  * on failure `out` is as it was, and `err` names the field and is AW_ERROR_MALFORMED,
  * AW_ERROR_CONVERSION or AW_ERROR_TOO_LARGE. */

@@ -65,27 +65,36 @@ static AW_NEVER_INLINE bool write_text(struct aw_run *run, const struct aw_type 
     return within_limit(run, 0);
 }
 
+static bool cut(struct aw_run *run, const uint8_t *at)
+{
+    size_t offset = run->out->size + (size_t)(at - run->pending);
+    aw_buffer_append(&run->cuts, &offset, sizeof offset);
+    return true;
+}
+
 static bool permute(struct aw_run *run, const struct aw_op *op)
 {
-    struct aw_workspace *workspace = run->workspace;
-    aw_run_cut(run, run->out->size);
-    workspace->cuts.size -= (op->count + 1) * sizeof(size_t);
-    const size_t *cuts = (const size_t *)(workspace->cuts.data + workspace->cuts.size);
+    cut(run, run->pending);
+    run->cuts.size -= (op->count + 1) * sizeof(size_t);
+    const size_t *cuts = (const size_t *)(run->cuts.data + run->cuts.size);
     size_t start = cuts[0];
     size_t total = cuts[op->count] - start;
-    uint8_t *segments = aw_buffer_reserve(&workspace->segments, total + AW_WIDE_COPY);
+    uint8_t *segments = aw_buffer_reserve(&run->segments, total + AW_WIDE_COPY);
     uint8_t *to = aw_buffer_reserve(run->out, AW_WIDE_COPY) - total;
     memcpy(segments, to, total);
     for (const size_t *next = op->table, *last = next + op->count; next < last; next++) {
-        const uint8_t *from = segments + (cuts[*next] - start);
         size_t size = cuts[*next + 1] - cuts[*next];
-        if (AW_LIKELY(size <= AW_WIDE_COPY))
-            aw_copy_wide(to, from, size);
-        else
-            memcpy(to, from, size);
+        aw_copy_wide(to, segments + (cuts[*next] - start), size);
         to += size;
     }
     return true;
+}
+
+static bool write_span(struct aw_run *run, const struct aw_op *op)
+{
+    const uint8_t *start = run->marks[op->marks[0]];
+    return append(run, start, (size_t)(run->marks[op->marks[1]] - start)) &&
+           append(run, op->text, op->count);
 }
 
 static bool call(struct aw_run *run, const struct aw_routine *routine, struct aw_cursor *in,
@@ -109,19 +118,29 @@ static bool peek(struct aw_run *run, const struct aw_op *op, struct aw_cursor in
 static AW_NEVER_INLINE bool chain(struct aw_run *run, const struct aw_op *op, struct aw_cursor *in,
                                   unsigned depth)
 {
-    struct aw_run second = *run;
+    uint64_t empty_before = run->empty_items;
     if (!flush(run, in->at))
         return false;
     size_t start = run->out->size;
     if (!call(run, op->routine, in, 1, depth) || !flush(run, in->at))
         return false;
-    if (run->stage->next == NULL)
-        run->stage->next = aw_allocate(1, sizeof *run->stage);
-    second.stage = run->stage->next;
-    aw_run_load(&second, run->out->data + start, run->out->size - start);
+
+    struct aw_stage *stage = run->stage;
+    uint64_t empty_after = run->empty_items;
+    if (stage->next == NULL)
+        stage->next = aw_allocate(1, sizeof *stage);
+    run->stage = stage->next;
+    run->empty_items = empty_before; /* it reads them a second time */
+    aw_run_load(run, run->out->data + start, run->out->size - start);
     run->out->size = start;
-    struct aw_cursor result = {second.pending, second.end};
-    return call(&second, op->second, &result, 1, depth) && flush(&second, result.at);
+    struct aw_cursor result = {run->pending, run->end};
+    bool ran = call(run, op->second, &result, 1, depth) && flush(run, result.at);
+
+    run->stage = stage;
+    run->empty_items = empty_after;
+    run->pending = in->at;
+    run->end = in->end;
+    return ran;
 }
 
 static bool admit_items(struct aw_run *run, const struct aw_op *op, uint64_t count, size_t left)
@@ -208,12 +227,16 @@ static bool perform(struct aw_run *run, const struct aw_op *op, struct aw_cursor
         return depth <= AW_RECORD_MAX_DEPTH || aw_refuse_depth(run->err);
     case AW_OP_CHAIN:
         return chain(run, op, in, depth);
+    case AW_OP_CUT:
+        return cut(run, in->at);
     case AW_OP_SHORT:
         return flush(run, in->at) && append(run, op->text, op->count);
     case AW_OP_LITERAL:
         return flush(run, in->at) && append(run, op->literal, op->count);
     case AW_OP_FLUSH:
         return flush(run, in->at);
+    case AW_OP_SPAN:
+        return write_span(run, op);
     case AW_OP_TEXT:
         return write_text(run, op->type, in);
     case AW_OP_DIGITS:
@@ -237,7 +260,7 @@ static void note_place(struct aw_path *path, const struct aw_place *place)
 
 void aw_run_blame(struct aw_run *run, const struct aw_op *op)
 {
-    note_place(&run->workspace->path, op->place);
+    note_place(&run->path, op->place);
 }
 
 AW_NEVER_INLINE struct aw_position aw_run_step(struct aw_run *run, const struct aw_op *op,

@@ -122,7 +122,7 @@ static const struct aw_program *const *compile_paths(const struct draft *draft, 
     for (size_t i = 0; i < count; i++) {
         const struct aw_mapping *mapping = aw_reconciled_path_text(
             arena, &draft->parts[CATALOG_VALUE].reconciled, input, writer, paths[i], err);
-        programs[i] = mapping != NULL ? aw_program_compile(arena, mapping, err) : NULL;
+        programs[i] = mapping != NULL ? aw_program_compile_glance(arena, mapping, err) : NULL;
         if (programs[i] == NULL)
             return NULL;
     }

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "lib/avro/oracle.h"
 #include "lib/reconcile/reconcile.h"
 #include "lib/transcode/assembler.h"
@@ -46,6 +48,99 @@ SAMPLE_TEST(fields_are_dropped_added_and_reordered)
     expect(between(from, RECORD("R", "{'name':'x','type':['null','int'],'default':null}," C
                                      ",{'name':'y','type':'string','default':'DE'}," A)),
            record, "{'x':null,'c':2.5,'y':'DE','a':1}");
+}
+
+SAMPLE_TEST(fields_that_wait_for_their_turn_come_out_whole)
+{
+    const char *inner = FIELD("s", RECORD("S", A "," B));
+    const char *fields[] = {A, B, FIELD("n", "'null'"), C, inner};
+    const char *values[] = {"'a':1", "'b':'" LONG_TEXT "'", "'n':null", "'c':2.5",
+                            "'s':{'a':2,'b':'y'}"};
+    const char *optional[] = {FIELD("a", "['null','long']"), FIELD("b", "['null','string']"),
+                              fields[2], C, FIELD("s", RECORD("S", B "," A))};
+    const char *from = aw_arena_printf(&sample_arena, RECORD("R", "%s,%s,%s,%s,%s"), fields[0],
+                                       fields[1], fields[2], fields[3], fields[4]);
+    const char *record = aw_arena_printf(&sample_arena, "{%s,%s,%s,%s,%s}", values[0], values[1],
+                                         values[2], values[3], values[4]);
+    /* Every choice of one to four of the fields in every order, as they are and in wider types. */
+    for (unsigned choice = 0; choice < 2 * 6 * 6 * 6 * 6; choice++) {
+        bool is_wider = choice % 2;
+        const char *to = "";
+        const char *result = "";
+        unsigned used = 0;
+        for (unsigned rest = choice / 2; rest % 6 > 0 && !(used >> rest % 6 & 1U); rest /= 6) {
+            unsigned i = rest % 6 - 1;
+            const char *comma = used != 0 ? "," : "";
+            used |= 1U << rest % 6;
+            to = aw_arena_printf(&sample_arena, "%s%s%s", to, comma,
+                                 is_wider ? optional[i] : fields[i]);
+            result = aw_arena_printf(&sample_arena, "%s%s%s", result, comma,
+                                     is_wider && i == 4 ? "'s':{'b':'y','a':2}" : values[i]);
+        }
+        const struct aw_mapping *mapping =
+            between(from, aw_arena_printf(&sample_arena, RECORD("R", "%s"), to));
+        expect_result(mapping->to, sketch_run(mapping, sample_encode(mapping->from, record)),
+                      aw_arena_printf(&sample_arena, "{%s}", result));
+    }
+}
+
+SAMPLE_TEST(a_recursive_record_is_reordered_at_every_level)
+{
+    const struct aw_type *from = sample_type(RECORD("L", A "," FIELD("next", "['null','L']")));
+    const struct aw_type *to = sample_type(RECORD("L", FIELD("next", "['null','L']") "," A));
+    struct aw_mapping *list = sketch(AW_MAPPING_RECORD, from, to, 2, NULL, sketch_copy("int"));
+    struct aw_mapping *link = sketch(AW_MAPPING_BRANCH, from, to->fields[0].type, 1, list);
+    link->branch = 1;
+    list->sources = (const int[]){1, 0};
+    list->children[0] = sketch(AW_MAPPING_UNION, from->fields[1].type, link->to, 2,
+                               sketch_by_name(sample_type("'null'"), link->to), link);
+    expect(list, "{'a':1,'next':{'a':2,'next':{'a':3}}}",
+           "{'next':{'next':{'next':null,'a':3},'a':2},'a':1}");
+}
+
+SAMPLE_TEST(numbers_and_lengths_of_every_size_are_read_up_to_the_end)
+{
+    const struct aw_mapping *mappings[] = {sketch_copy("long"), sketch_copy("int"),
+                                           sketch_convert("long", "string"),
+                                           sketch_convert("int", "string")};
+    for (unsigned bits = 0; bits < 64; bits++) {
+        int64_t largest = (int64_t)((UINT64_C(1) << bits) - 1);
+        for (size_t i = 0; i < 2 * AW_COUNT_OF(mappings); i++) {
+            int64_t value = i % 2 ? largest : -largest - 1;
+            const struct aw_mapping *mapping = mappings[i / 2];
+            const char *text = aw_arena_printf(&sample_arena, "%" PRId64, value);
+            if (mapping->from->kind == AW_LONG || bits < 32) {
+                expect(mapping, text, text);
+            } else {
+                assert_null(sketch_run(mapping, sample_encode(sample_type("long"), text)).data);
+                sample_expect_error(AW_ERROR_MALFORMED, "more than 32 bits");
+            }
+        }
+    }
+    static const int lengths[] = {63, 64, 8191, 8192};
+    for (size_t i = 0; i < AW_COUNT_OF(lengths); i++) {
+        const char *text = aw_arena_printf(&sample_arena, "%0*d", lengths[i], 7);
+        const struct aw_type *string = sample_type("string");
+        struct aw_bytes record =
+            sample_encode(string, aw_arena_printf(&sample_arena, "'%s'", text));
+        expect_result(string, sketch_run(sketch_copy("string"), record), text);
+        record.size--;
+        assert_null(sketch_run(sketch_copy("string"), record).data);
+    }
+}
+
+SAMPLE_TEST(a_glance_checks_only_as_far_as_it_reads)
+{
+    const struct aw_mapping *mapping = between(RECORD("R", B "," A "," C), RECORD("R", A));
+    const struct aw_program *glance =
+        aw_program_compile_glance(&sample_arena, mapping, &sample_error);
+    struct aw_buffer *out = sample_buffer();
+    assert_true(
+        aw_program_run(glance, sample_hex("0278 0e ff"), sketch_workspace(), out, &sample_error));
+    assert_string_equal(sample_to_hex(aw_buffer_bytes(out)), "0e");
+    assert_false(
+        aw_program_run(glance, sample_hex("0678 0e"), sketch_workspace(), out, &sample_error));
+    sample_expect_error(AW_ERROR_MALFORMED, "field `b`");
 }
 
 SAMPLE_TEST(one_field_can_feed_several)
@@ -251,10 +346,31 @@ SAMPLE_TEST(the_assembler_interleaves_the_inputs)
     sample_expect_error(AW_ERROR_CONVERSION, "field `a`");
 }
 
+SAMPLE_TEST(the_assembler_checks_an_input_that_supplies_no_field)
+{
+    const struct aw_type *output = sample_type(RECORD("R", A));
+    const struct aw_assembler *assembler =
+        aw_assembler_compile(&sample_arena, output, (const int[]){1}, 2);
+    struct aw_share shares[] = {
+        {sketch_compile(sketch_by_name(sample_type(RECORD("R", B)), output)), sample_hex("0278")},
+        {sketch_compile(sketch_by_name(output, output)), sample_hex("0e")},
+    };
+    struct aw_buffer *out = sample_buffer();
+    assert_true(aw_assembler_run(assembler, shares, sketch_workspace(), out, &sample_error));
+    expect_result(output, aw_buffer_bytes(out), "{'a':7}");
+    shares[0].record.size--;
+    assert_false(aw_assembler_run(assembler, shares, sketch_workspace(), out, &sample_error));
+    sample_expect_error(AW_ERROR_MALFORMED, "field `b`");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_dropped_added_and_reordered),
+        cmocka_unit_test(fields_that_wait_for_their_turn_come_out_whole),
+        cmocka_unit_test(a_recursive_record_is_reordered_at_every_level),
+        cmocka_unit_test(numbers_and_lengths_of_every_size_are_read_up_to_the_end),
+        cmocka_unit_test(a_glance_checks_only_as_far_as_it_reads),
         cmocka_unit_test(one_field_can_feed_several),
         cmocka_unit_test(reordering_nests),
         cmocka_unit_test(runs_of_every_length_are_copied_whole),
@@ -268,6 +384,7 @@ int main(void)
         cmocka_unit_test(a_top_level_bytes_has_no_length),
         cmocka_unit_test(bytes_that_do_not_match_are_refused_with_their_field),
         cmocka_unit_test(the_assembler_interleaves_the_inputs),
+        cmocka_unit_test(the_assembler_checks_an_input_that_supplies_no_field),
     };
     return SAMPLE_RUN(tests);
 }
