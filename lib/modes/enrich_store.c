@@ -225,16 +225,24 @@ void aw_store_put(struct aw_store *store, const struct aw_side_record *record)
     bool retracts = record->record_key.data != NULL;
     if (!matches && !retracts)
         return;
-    struct aw_store_key record_key = aw_store_key_of(record->record_key);
-    aw_index_prefetch_slot(&store->indexes[AW_BY_RECORD], record_key.hash);
-    aw_store_prefetch_slot(store, record->match);
+
     struct aw_event *event = create_event(store, record);
     if (!event->has_value)
         store->perishable += malloc_usable_size(event);
     if (retracts)
-        file_event(store, event, AW_BY_RECORD, record_key);
+        file_event(store, event, AW_BY_RECORD, aw_store_key_of(record->record_key));
     if (matches) /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): `held_by_match` has kept it */
         file_event(store, event, AW_BY_MATCH, record->match);
+}
+
+void aw_store_put_all(struct aw_store *store, const struct aw_side_record *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        aw_index_prefetch_slot(&store->indexes[AW_BY_RECORD], aw_index_hash(records[i].record_key));
+        aw_store_prefetch_slot(store, records[i].match);
+    }
+    for (size_t i = 0; i < count; i++)
+        aw_store_put(store, &records[i]);
 }
 
 static const struct aw_event *version_at(const struct aw_index_slot *slot, int64_t time)

@@ -49,13 +49,16 @@ struct aw_store_key aw_store_key_of(struct aw_bytes bytes);
 /* Copies the record. Each partition's records come once, in the order of their offsets. */
 void aw_store_put(struct aw_store *store, const struct aw_side_record *record);
 
+/* The same for several, and faster, as their cache misses overlap. */
+void aw_store_put_all(struct aw_store *store, const struct aw_side_record *records, size_t count);
+
 /* Finds the key's last event at or before `time`. Below the floor the answer is the right one or
  * AW_LOOKUP_TOO_LATE, whether or not the room has been freed yet. */
 AW_MUST_USE enum aw_lookup aw_store_find(const struct aw_store *store, struct aw_store_key key,
                                          int64_t time, struct aw_store_hit *hit);
 
 /* A large store costs two cache misses a key. To overlap them, call the first of these for a
- * batch of keys, then the second, and then find or put. */
+ * batch of keys, then the second, and then find. */
 void aw_store_prefetch_slot(const struct aw_store *store, struct aw_store_key key);
 void aw_store_prefetch_event(const struct aw_store *store, struct aw_store_key key);
 

@@ -17,6 +17,8 @@ struct record {
     struct aw_bytes value;
     /* The source's own. NULL marks no record but the news that the partition ends at `offset`. */
     void *handle;
+    bool lacks_headers; /* known for sure, so the source need not be asked */
+    bool is_packed;     /* the source's own too */
 };
 
 struct header {

@@ -114,8 +114,8 @@ static enum step send_letter(struct engine *engine, struct lane *lane, const str
     return STEP_FAILED;
 }
 
-enum step step_reject(struct engine *engine, struct lane *lane, const struct record *record,
-                      struct headers headers)
+AW_NEVER_INLINE enum step step_reject(struct engine *engine, struct lane *lane,
+                                      const struct record *record, struct headers headers)
 {
     const struct aw_error cause = *engine->err;
     bool counts = cause.kind != AW_ERROR_NO_MATCH;

@@ -74,7 +74,7 @@ static bool follow_group(struct engine *engine)
     return true;
 }
 
-static bool take_records(struct engine *engine, int64_t timeout_ms)
+AW_FLATTEN static bool take_records(struct engine *engine, int64_t timeout_ms)
 {
     struct record records[BATCH_RECORDS];
     size_t count = 0;

@@ -6,9 +6,9 @@
 #include "lib/modes/enrich_store.h"
 #include "service/engine/steps.h"
 
-/* Stream records that are looked up together, so that their cache misses overlap. */
+/* Records that are looked up or stored together, so that their cache misses overlap. */
 enum {
-    ENRICH_BATCH = 16
+    ENRICH_BATCH = 32
 };
 
 struct enrich_side {
@@ -49,6 +49,12 @@ struct enrich {
 static inline struct aw_track *enrich_track(const struct enrich *enrich, const struct lane *lane)
 {
     return &enrich->pace.inputs[lane->place.input].tracks[lane->place.partition];
+}
+
+/* Those of a batch's record, by input. */
+static inline struct enrich_probe *enrich_probes(const struct enrich *enrich, size_t index)
+{
+    return &enrich->probes[index * enrich->job->input_count];
 }
 
 /* enrich_keys.c. A key that is not the record's own bytes is built in `text`. */

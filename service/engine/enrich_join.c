@@ -5,25 +5,19 @@
 struct batch {
     size_t count;
     struct resolved values[ENRICH_BATCH]; /* with no entry for a tombstone */
-    bool has_headers[ENRICH_BATCH];
 };
-
-static struct enrich_probe *probes_of(const struct enrich *enrich, size_t index)
-{
-    return &enrich->probes[index * enrich->job->input_count];
-}
 
 static enum step add_to_batch(struct enrich *enrich, struct engine *engine, struct lane *lane,
                               const struct record *record, struct batch *batch)
 {
-    struct headers headers = engine->source->headers(engine->source, record);
+    struct headers headers = step_headers(engine, record);
     struct resolved *value = &batch->values[batch->count];
-    batch->has_headers[batch->count] = headers.count > 0;
+
     value->entry = NULL;
     if (record->value.data == NULL)
         return STEP_DONE;
     enum step step = step_resolve(engine, lane, record, headers, CATALOG_VALUE, value);
-    struct enrich_probe *probes = probes_of(enrich, batch->count);
+    struct enrich_probe *probes = enrich_probes(enrich, batch->count);
     for (size_t side = 0; side < enrich->job->input_count && step == STEP_DONE; side++) {
         if (side == enrich->pace.stream)
             continue;
@@ -31,7 +25,6 @@ static enum step add_to_batch(struct enrich *enrich, struct engine *engine, stru
         step =
             enrich_match_key(engine, lane, record, headers, side, value, &probes[side].text, &key);
         probes[side].key = aw_store_key_of(key);
-        aw_store_prefetch_slot(enrich->sides[side].store, probes[side].key);
     }
     return step;
 }
@@ -54,13 +47,17 @@ static enum step fill_batch(struct enrich *enrich, struct engine *engine, struct
     return batch->count > 0 ? STEP_DONE : step;
 }
 
-static void prefetch_events(const struct enrich *enrich, const struct batch *batch)
+/* In tight loops, since the processor overlaps only the misses that are near one another. */
+static void prefetch(const struct enrich *enrich, const struct batch *batch)
 {
-    for (size_t i = 0; i < batch->count; i++) {
-        for (size_t side = 0; side < enrich->job->input_count; side++) {
-            if (side != enrich->pace.stream)
-                aw_store_prefetch_event(enrich->sides[side].store, probes_of(enrich, i)[side].key);
-        }
+    for (size_t side = 0; side < enrich->job->input_count; side++) {
+        if (side == enrich->pace.stream)
+            continue;
+        const struct aw_store *store = enrich->sides[side].store;
+        for (size_t i = 0; i < batch->count; i++)
+            aw_store_prefetch_slot(store, enrich_probes(enrich, i)[side].key);
+        for (size_t i = 0; i < batch->count; i++)
+            aw_store_prefetch_event(store, enrich_probes(enrich, i)[side].key);
     }
 }
 
@@ -141,10 +138,8 @@ static enum step join(struct enrich *enrich, struct engine *engine, struct lane 
                       const struct record *record, const struct batch *batch, size_t index)
 {
     const struct resolved *value = &batch->values[index];
-    struct enrich_probe *probes = probes_of(enrich, index);
-    struct headers headers = {0};
-    if (batch->has_headers[index])
-        headers = engine->source->headers(engine->source, record);
+    struct enrich_probe *probes = enrich_probes(enrich, index);
+    struct headers headers = step_headers(engine, record);
     int64_t offset = record->offset;
     enum step step = STEP_DONE;
     if (value->entry == NULL) {
@@ -172,7 +167,7 @@ static void note_passed(struct enrich *enrich, const struct lane *lane, int64_t 
 static enum step join_batch(struct enrich *enrich, struct engine *engine, struct lane *lane,
                             const struct batch *batch)
 {
-    prefetch_events(enrich, batch);
+    prefetch(enrich, batch);
     for (size_t i = 0; i < batch->count; i++) {
         const struct record *record = lane_peek(lane);
         int64_t time = record->timestamp_ms;
@@ -188,14 +183,13 @@ static enum step reject(struct enrich *enrich, struct engine *engine, struct lan
                         const struct record *record)
 {
     int64_t time = record->timestamp_ms;
-    enum step step =
-        step_reject(engine, lane, record, engine->source->headers(engine->source, record));
+    enum step step = step_reject(engine, lane, record, step_headers(engine, record));
     if (step == STEP_DONE)
         note_passed(enrich, lane, time);
     return step;
 }
 
-bool enrich_join_lane(struct enrich *enrich, struct engine *engine, struct lane *lane)
+AW_FLATTEN bool enrich_join_lane(struct enrich *enrich, struct engine *engine, struct lane *lane)
 {
     enum step step = STEP_DONE;
     const struct record *first = NULL;

@@ -51,8 +51,9 @@ static const char *likely_cause(const struct enrich *enrich, const struct engine
     return "nothing has matched so far; check that both ends of `match` have the same text form";
 }
 
-void enrich_note_miss(struct enrich *enrich, struct engine *engine, const struct lane *lane,
-                      int64_t offset, size_t side, enum aw_lookup answer)
+AW_NEVER_INLINE void enrich_note_miss(struct enrich *enrich, struct engine *engine,
+                                      const struct lane *lane, int64_t offset, size_t side,
+                                      enum aw_lookup answer)
 {
     static const char *const OUTCOMES[] = {
         [JOB_MISS_DROP] = "drop",

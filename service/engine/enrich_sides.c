@@ -75,17 +75,19 @@ size_t enrich_state_bytes(const struct enrich *enrich)
     return bytes;
 }
 
-/* Fills in what the record is matched by, and the record key whose last write it retracts. */
+/* Fills in what the record is matched by, and the record key whose last write it retracts. They may
+ * be built in `room`, the record's probes. */
 static enum step find_keys(struct enrich *enrich, struct engine *engine, struct lane *lane,
                            const struct record *record, struct headers headers,
-                           const struct resolved *value, struct aw_side_record *event)
+                           const struct resolved *value, struct enrich_probe *room,
+                           struct aw_side_record *event)
 {
     size_t input = lane->place.input;
     enum job_match_kind kind = enrich->job->inputs[input].match.kind;
     if (kind != JOB_MATCH_KEY) {
         /* A key that is not Avro can still retract by its bytes. */
-        enum step step =
-            enrich_record_key(engine, lane, record, headers, &engine->key, &event->record_key);
+        enum step step = enrich_record_key(engine, lane, record, headers,
+                                           &room[enrich->pace.stream].text, &event->record_key);
         if (step != STEP_DONE && step != STEP_BAD)
             return step;
         /* With no key to retract by, a tombstone can only mean that a signal is over. */
@@ -94,33 +96,32 @@ static enum step find_keys(struct enrich *enrich, struct engine *engine, struct 
             return STEP_DONE;
     }
     struct aw_bytes match = {0};
-    enum step step = enrich_match_key(engine, lane, record, headers, input, value,
-                                      &enrich->probes[input].text, &match);
+    enum step step =
+        enrich_match_key(engine, lane, record, headers, input, value, &room[input].text, &match);
     event->match = aw_store_key_of(match);
     return step;
 }
 
-static enum step store_record(struct enrich *enrich, struct engine *engine, struct lane *lane,
-                              const struct record *record)
+static enum step make_event(struct enrich *enrich, struct engine *engine, struct lane *lane,
+                            size_t index, struct aw_side_record *event)
 {
-    struct headers headers = engine->source->headers(engine->source, record);
-    struct aw_side_record event = {.partition = lane->place.partition,
-                                   .time = record->timestamp_ms};
+    const struct record *record = lane_held(lane, index);
+    struct headers headers = step_headers(engine, record);
+    *event =
+        (struct aw_side_record){.partition = lane->place.partition, .time = record->timestamp_ms};
     struct resolved value = {0};
     enum step step = STEP_DONE;
     if (record->value.data != NULL) {
         step = step_resolve(engine, lane, record, headers, CATALOG_VALUE, &value);
         if (step != STEP_DONE)
             return step;
-        event.value = value.body;
-        event.handle = value.entry->handle;
+        event->value = value.body;
+        event->handle = value.entry->handle;
     }
-    step = find_keys(enrich, engine, lane, record, headers, &value, &event);
-    if (step == STEP_DONE && record->value.data != NULL)
-        step = enrich_check_value(engine, &value);
-    if (step == STEP_DONE)
-        aw_store_put(enrich->sides[lane->place.input].store, &event);
-    return step;
+    step = find_keys(enrich, engine, lane, record, headers, &value, enrich_probes(enrich, index),
+                     event);
+    return step == STEP_DONE && record->value.data != NULL ? enrich_check_value(engine, &value)
+                                                           : step;
 }
 
 static void note_bad_record(struct engine *engine, const struct lane *lane, int64_t offset)
@@ -144,23 +145,53 @@ static void notice_key(struct enrich *enrich, size_t input)
                   settings->topic);
 }
 
-bool enrich_read_side(struct enrich *enrich, struct engine *engine, struct lane *lane)
+/* Records from the front of a lane that the pace has passed. A bad one stores nothing. */
+struct batch {
+    size_t count;
+    struct aw_side_record events[ENRICH_BATCH];
+};
+
+/* STEP_DONE if another batch may follow. */
+static enum step fill_batch(struct enrich *enrich, struct engine *engine, struct lane *lane,
+                            struct batch *batch)
 {
     size_t input = lane->place.input;
     struct aw_track *track = enrich_track(enrich, lane);
-    const struct record *record = NULL;
-    while ((record = lane_peek(lane)) != NULL && aw_pace_may_read(&enrich->pace, input, track) &&
-           enrich_state_bytes(enrich) <= (size_t)enrich->job->enrich.max_state_bytes) {
-        enum step step = store_record(enrich, engine, lane, record);
+    size_t state_bytes = enrich_state_bytes(enrich);
+    for (batch->count = 0; batch->count < ENRICH_BATCH && batch->count < lane->held_count;
+         batch->count++) {
+        const struct record *record = lane_held(lane, batch->count);
+        if (record->handle == NULL)
+            break;
+        if (!aw_pace_may_read(&enrich->pace, input, track) ||
+            state_bytes > (size_t)enrich->job->enrich.max_state_bytes)
+            return STEP_WAIT;
+        enum step step =
+            make_event(enrich, engine, lane, batch->count, &batch->events[batch->count]);
         if (step == STEP_WAIT || step == STEP_FAILED)
-            return step == STEP_WAIT;
-        if (step == STEP_BAD)
+            return step;
+        if (step == STEP_BAD) {
             note_bad_record(engine, lane, record->offset);
+            batch->events[batch->count] = (struct aw_side_record){0};
+        }
         if (AW_UNLIKELY(!enrich->sides[input].warned_of_keys && record->key.data != NULL))
             notice_key(enrich, input);
         aw_pace_pass_side(&enrich->pace, input, track, record->timestamp_ms);
-        lane_pass(lane);
-        enrich->passed++;
+        state_bytes += record->key.size + record->value.size;
     }
-    return true;
+    return STEP_DONE;
+}
+
+bool enrich_read_side(struct enrich *enrich, struct engine *engine, struct lane *lane)
+{
+    enum step step = STEP_DONE;
+    while (step == STEP_DONE && lane_peek(lane) != NULL) {
+        struct batch batch;
+        step = fill_batch(enrich, engine, lane, &batch);
+        aw_store_put_all(enrich->sides[lane->place.input].store, batch.events, batch.count);
+        for (size_t i = 0; i < batch.count; i++)
+            lane_pass(lane);
+        enrich->passed += batch.count;
+    }
+    return step != STEP_FAILED;
 }

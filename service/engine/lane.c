@@ -77,7 +77,7 @@ bool lane_open(struct lane *lane, struct aw_error *err)
     return set_fetching(lane, true, err);
 }
 
-static void grow(struct lane *lane)
+AW_RARE static void grow(struct lane *lane)
 {
     size_t capacity = lane->held_capacity > 0 ? lane->held_capacity * 2 : FIRST_CAPACITY;
     struct record *held = aw_allocate(capacity, sizeof *held);

@@ -28,7 +28,7 @@ static enum step transcode(struct engine *engine, struct lane *lane, const struc
 
 static enum step relay_record(struct engine *engine, struct lane *lane, const struct record *record)
 {
-    struct headers headers = engine->source->headers(engine->source, record);
+    struct headers headers = step_headers(engine, record);
     struct aw_bytes key = record->key;
     struct aw_bytes value = record->value;
     enum step step = STEP_DONE;
@@ -41,7 +41,7 @@ static enum step relay_record(struct engine *engine, struct lane *lane, const st
     return step == STEP_BAD ? step_reject(engine, lane, record, headers) : step;
 }
 
-bool relay_lane(struct engine *engine, struct lane *lane)
+AW_FLATTEN bool relay_lane(struct engine *engine, struct lane *lane)
 {
     enum step step = STEP_DONE;
     const struct record *record = NULL;

@@ -8,7 +8,8 @@ enum {
     SCHEMA_WAIT_MS = 5,
 };
 
-static bool begin_doubt(struct engine *engine, struct lane *lane, const struct record *record)
+AW_RARE static bool begin_doubt(struct engine *engine, struct lane *lane,
+                                const struct record *record)
 {
     struct offset_query query = {.place = lane->place, .time_ms = SOURCE_END};
     if (!engine->source->find_offsets(engine->source, &query, 1, engine->err))

@@ -16,6 +16,13 @@ struct resolved {
     struct aw_bytes body;
 };
 
+/* Valid until the next call. */
+static inline struct headers step_headers(struct engine *engine, const struct record *record)
+{
+    return record->lacks_headers ? (struct headers){0}
+                                 : engine->source->headers(engine->source, record);
+}
+
 /* Finds the schema of the record's value or key, which is not null. */
 AW_MUST_USE enum step step_resolve(struct engine *engine, struct lane *lane,
                                    const struct record *record, struct headers headers,

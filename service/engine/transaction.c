@@ -28,7 +28,7 @@ bool transaction_has_progress(const struct engine *engine)
     return false;
 }
 
-void transaction_doom(struct engine *engine, const struct aw_error *cause)
+AW_RARE void transaction_doom(struct engine *engine, const struct aw_error *cause)
 {
     engine->transaction.doomed = true;
     log_throttled(&engine->abort_log, LOG_LEVEL_WARNING, "going back to the last commit: %s",

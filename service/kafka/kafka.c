@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "service/kafka/offsets.h"
+#include "service/kafka/parcel.h"
 #include "service/kafka/reader.h"
 #include "service/kafka/writer.h"
 
@@ -79,7 +80,13 @@ static bool halt(struct source *self, struct place place, struct aw_error *err)
 static bool poll_records(struct source *self, struct record *records, size_t capacity,
                          int timeout_ms, size_t *count, struct aw_error *err)
 {
-    return reader_poll(&kafka_of(self)->reader, records, capacity, timeout_ms, count, err);
+    const struct job *job = kafka_of(self)->job;
+    if (!reader_poll(&kafka_of(self)->reader, records, capacity, timeout_ms, count, err))
+        return false;
+    /* A stream's records wait for a query of the sides' ends. */
+    if (job->mode == JOB_ENRICH)
+        parcel_pack(records, *count, (uint32_t)job->enrich.stream);
+    return true;
 }
 
 static struct headers headers(struct source *self, const struct record *record)
@@ -90,7 +97,10 @@ static struct headers headers(struct source *self, const struct record *record)
 static void release(struct source *self, const struct record *record)
 {
     (void)self;
-    rd_kafka_message_destroy(record->handle);
+    if (record->is_packed)
+        parcel_release(record);
+    else
+        rd_kafka_message_destroy(record->handle);
 }
 
 struct kafka *kafka_connect(const struct job *job, struct aw_error *err)

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
+#include "service/kafka/wire.h"
+
 enum {
     LARGEST_BATCH = 1024,
+    CACHE_LINE = 64,
     FIRST_VERSION_WITH_FETCH_BACKOFF = 0x02020000,
 };
 
@@ -153,10 +156,18 @@ static struct place place_of(struct reader *reader, const rd_kafka_message_t *me
     return (struct place){(uint32_t)reader->last_input, message->partition};
 }
 
+/* Another thread received it. */
+static void prefetch_value(const rd_kafka_message_t *message)
+{
+    __builtin_prefetch(message->payload);
+    __builtin_prefetch((const void *)((uintptr_t)message->payload + CACHE_LINE));
+}
+
 /* False for an event that the engine need not see. */
 static bool convert(struct reader *reader, rd_kafka_message_t *message, struct record *record)
 {
     if (AW_LIKELY(message->err == RD_KAFKA_RESP_ERR_NO_ERROR)) {
+        prefetch_value(message);
         *record = (struct record){
             .place = place_of(reader, message),
             .offset = message->offset,
@@ -192,6 +203,10 @@ bool reader_poll(struct reader *reader, struct record *records, size_t capacity,
             rd_kafka_message_destroy(messages[i]);
         else if (convert(reader, messages[i], &records[*count]))
             (*count)++;
+    }
+    for (size_t i = 1; i < *count; i++) {
+        if (!records[i - 1].lacks_headers && wire_proves_no_headers(&records[i - 1], &records[i]))
+            records[i - 1].lacks_headers = records[i].lacks_headers = true;
     }
     return true;
 }

@@ -29,8 +29,8 @@ static bool has_outlived_its_timeout(const struct writer *writer)
 }
 
 /* Takes the result of a transactional call. */
-static enum sink_result judge(struct writer *writer, rd_kafka_error_t *error, const char *doing,
-                              struct aw_error *err)
+AW_RARE static enum sink_result judge(struct writer *writer, rd_kafka_error_t *error,
+                                      const char *doing, struct aw_error *err)
 {
     if (error == NULL)
         return SINK_DONE;
@@ -134,8 +134,8 @@ static enum sink_result begin(struct writer *writer, struct aw_error *err)
     return result;
 }
 
-static enum sink_result writer_write(struct sink *sink, const struct outgoing *record,
-                                     struct aw_error *err)
+AW_FLATTEN static enum sink_result writer_write(struct sink *sink, const struct outgoing *record,
+                                                struct aw_error *err)
 {
     struct writer *writer = (struct writer *)sink;
     enum sink_result result = begin(writer, err);

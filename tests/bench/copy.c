@@ -123,6 +123,8 @@ int main(int argc, char **argv)
             rd_kafka_message_t *messages[BATCH];
             size_t count = take(&copy, messages);
             for (size_t i = 0; i < count; i++)
+                __builtin_prefetch(messages[i]->payload);
+            for (size_t i = 0; i < count; i++)
                 forward(&copy, messages[i]);
             left -= count;
         }

@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
@@ -45,6 +47,30 @@ def test_keys_land_where_a_murmur2_producer_puts_them(rig):
     rig.kafka.flush()
     rig.run(rig.job([source], out))
     assert {r.key: r.partition for r in out.read()} == {r.key: r.partition for r in twin.read()}
+
+
+@pytest.mark.parametrize("mode", ["merge", "enrich"])
+@pytest.mark.parametrize("codec", ["none", "lz4"])
+def test_each_record_of_a_batch_keeps_its_own_key_and_headers(rig, mode, codec):
+    source, out = rig.topic("in", record("R", n="int", text="string")), rig.topic("out")
+    producer = rig.kafka.new_producer(compression_type=codec, linger_ms=1000)
+    chance = random.Random(1)
+    choices = [[]] * 6 + [[("", None)], [("h", b"")], [("a", b"\0" * 9), ("a", None)]]
+    sent = []
+    for n in range(3000):
+        value = {"n": n, "text": "\0" * chance.choice([0, 1, 40, 60, 600, 9000])}
+        value = None if chance.random() < 0.05 else value
+        key, headers = chance.choice([None, b"", b"\0", b"k" * 70]), chance.choice(choices)
+        source.enqueue(value, producer=producer, key=key, headers=headers)
+        sent.append((key, headers, value))
+    assert producer.flush() == 0
+    side = {"topic": rig.topic("side", record("S", v="int")), "match": "key"}
+    rig.run(rig.job([source, side] if mode == "enrich" else [source], out, mode=mode))
+
+    def own_fields(value):
+        return value and {"n": value["n"], "text": value["text"]}
+
+    assert [(r.key, r.headers, own_fields(r.value)) for r in out.read()] == sent
 
 
 def test_aborted_input_is_not_merged(rig):
