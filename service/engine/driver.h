@@ -30,8 +30,8 @@ AW_MUST_USE struct driver *enrich_driver_create(const struct job *job);
 struct engine_input {
     struct lane **lanes; /* by partition; a survey adds to them, and none is ever removed */
     int32_t lane_count;
-    int64_t *ends;        /* by partition, from the last survey */
-    int64_t *launch_ends; /* 0 for partitions added since */
+    int64_t *ends; /* by partition, from the last survey */
+
     struct log_throttle bad_record_log;
 };
 
@@ -74,7 +74,8 @@ struct engine {
     struct membership membership;
     struct aw_ledger ledger; /* the whole group's committed progress, as last seen */
     struct engine_input *inputs;
-    struct lane **lanes; /* of all inputs */
+    int64_t **launch_ends; /* by input and partition; 0 for one that was added since */
+    struct lane **lanes;   /* of all inputs */
     size_t lane_count;
     struct transaction transaction;
     struct aw_error *err;

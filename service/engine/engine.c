@@ -288,10 +288,11 @@ static void destroy(struct engine *engine)
     for (size_t i = 0; i < engine->job->input_count; i++) {
         free(engine->inputs[i].lanes);
         free(engine->inputs[i].ends);
-        free(engine->inputs[i].launch_ends);
+        free(engine->launch_ends[i]);
     }
     free(engine->lanes);
     free(engine->inputs);
+    free(engine->launch_ends);
     free(engine->metrics.inputs);
     aw_ledger_free(&engine->ledger);
     aw_workspace_destroy(engine->workspace);
@@ -314,6 +315,7 @@ bool engine_run(const struct engine_setup *setup, struct aw_error *err)
         .stop = setup->stop,
         .driver = create_driver(job),
         .inputs = aw_allocate(job->input_count, sizeof *engine.inputs),
+        .launch_ends = aw_allocate(job->input_count, sizeof *engine.launch_ends),
         .transaction.record_limit = SIZE_MAX,
         .err = err,
         .workspace = aw_workspace_create(),

@@ -5,6 +5,7 @@
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
 #include "service/engine/enrich.h"
+#include "service/engine/partitions.h"
 #include "service/engine/transaction.h"
 
 enum {
@@ -184,11 +185,7 @@ static bool resume(struct driver *self, struct engine *engine)
     struct enrich *enrich = (struct enrich *)self;
     aw_pace_resume(&enrich->pace);
     enrich->moved_ms = engine->now_ms;
-    for (size_t i = 0; i < engine->lane_count; i++) {
-        if (engine->lanes[i]->owned && !lane_open(engine->lanes[i], engine->err))
-            return false;
-    }
-    return open_sides(enrich, engine);
+    return partitions_open_owned(engine) && open_sides(enrich, engine);
 }
 
 static void committed(struct driver *self, struct engine *engine)

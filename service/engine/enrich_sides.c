@@ -11,11 +11,9 @@ static bool resolve_start(struct enrich_side *side, struct engine *engine, size_
     const struct job_input *settings = &engine->job->inputs[input];
     int32_t count = engine->inputs[input].lane_count;
     int64_t *starts = aw_allocate((size_t)count, sizeof *starts);
-    if (settings->start.kind == JOB_AT_END) {
-        memcpy(starts, engine->inputs[input].launch_ends, (size_t)count * sizeof *starts);
-    } else if (settings->start.kind != JOB_AT_EARLIEST &&
-               !positions_resolve_start(engine->job, engine->source, input, count, starts,
-                                        engine->err)) {
+    if (settings->start.kind != JOB_AT_EARLIEST &&
+        !positions_resolve_start(engine->job, engine->source, input, count,
+                                 engine->launch_ends[input], starts, engine->err)) {
         free(starts);
         return false;
     }

@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/modes/merge.h"
+#include "service/engine/partitions.h"
 #include "service/engine/relay.h"
 
 struct merge_driver {
@@ -14,11 +15,7 @@ struct merge_driver {
 static bool resume(struct driver *self, struct engine *engine)
 {
     (void)self;
-    for (size_t i = 0; i < engine->lane_count; i++) {
-        if (engine->lanes[i]->owned && !lane_open(engine->lanes[i], engine->err))
-            return false;
-    }
-    return true;
+    return partitions_open_owned(engine);
 }
 
 static bool is_behind(const struct engine_input *input)

@@ -19,7 +19,8 @@ static void add_lanes(struct engine *engine, size_t index)
         return;
     input->lanes = aw_reallocate(input->lanes, (size_t)count, sizeof *input->lanes);
     input->ends = aw_reallocate(input->ends, (size_t)count, sizeof *input->ends);
-    input->launch_ends = aw_reallocate(input->launch_ends, (size_t)count, sizeof *input->ends);
+    engine->launch_ends[index] =
+        aw_reallocate(engine->launch_ends[index], (size_t)count, sizeof *input->ends);
     engine->lanes =
         aw_reallocate(engine->lanes, engine->lane_count + (size_t)(count - input->lane_count),
                       sizeof *engine->lanes);
@@ -27,7 +28,7 @@ static void add_lanes(struct engine *engine, size_t index)
         struct place place = {(uint32_t)index, p};
         input->lanes[p] = lane_create(engine->source, place, job_is_side(engine->job, index));
         input->ends[p] = 0;
-        input->launch_ends[p] = 0;
+        engine->launch_ends[index][p] = 0;
         engine->lanes[engine->lane_count++] = input->lanes[p];
     }
     input->lane_count = count;
@@ -81,8 +82,9 @@ bool partitions_launch(struct engine *engine)
         return false;
     for (size_t i = 0; i < engine->lane_count; i++) {
         const struct lane *lane = engine->lanes[i];
-        struct engine_input *input = &engine->inputs[lane->place.input];
-        input->launch_ends[lane->place.partition] = input->ends[lane->place.partition];
+        struct place place = lane->place;
+        engine->launch_ends[place.input][place.partition] =
+            engine->inputs[place.input].ends[place.partition];
         if (!check_within_topic(engine, lane))
             return false;
     }
@@ -129,29 +131,14 @@ static bool is_assigned(const struct engine *engine, size_t input, int32_t parti
     return false;
 }
 
-/* `latest` and `end` mean the launch, however long the registry and the group have taken since. */
-static void pin_to_launch(const struct engine *engine, struct placed_mark *placed)
-{
-    struct place place = placed->place;
-    const struct job_input *input = &engine->job->inputs[place.input];
-    int64_t launch_end = engine->inputs[place.input].launch_ends[place.partition];
-    bool ends_there = job_is_head(engine->job, place.input) && input->until.kind == JOB_AT_END;
-    placed->mark =
-        aw_ledger_founding_mark(&engine->ledger, place.input, place.partition,
-                                input->start.kind == JOB_AT_END ? launch_end : placed->mark.offset,
-                                ends_there ? launch_end : placed->mark.end);
-}
-
 /* The group lets a member commit for any partition, and fences it once it is out of date. */
 static bool found_job(struct engine *engine)
 {
     struct placed_mark *marks = NULL;
     size_t count = 0;
-    bool alive = progress_resolve_founding(&engine->ledger, engine->job, engine->source, &marks,
-                                           &count, engine->err);
-    for (size_t i = 0; i < count; i++)
-        pin_to_launch(engine, &marks[i]);
-    alive = alive && transaction_commit_marks(engine, marks, count) != ENDING_FAILED;
+    bool alive = progress_resolve_founding(&engine->ledger, engine->job, engine->source,
+                                           engine->launch_ends, &marks, &count, engine->err) &&
+                 transaction_commit_marks(engine, marks, count) != ENDING_FAILED;
     free(marks);
     return alive;
 }
@@ -216,6 +203,15 @@ bool partitions_restore(struct engine *engine)
     return aw_ledger_first_unfounded(ledger) < ledger->input_count || adopt_assigned(engine);
 }
 
+bool partitions_open_owned(struct engine *engine)
+{
+    for (size_t i = 0; i < engine->lane_count; i++) {
+        if (engine->lanes[i]->owned && !lane_open(engine->lanes[i], engine->err))
+            return false;
+    }
+    return true;
+}
+
 bool partitions_disown(struct engine *engine, struct aw_error *err)
 {
     bool closed = true;
@@ -235,7 +231,7 @@ int64_t partitions_goal(const struct engine *engine, struct place place)
         return mark->end;
     return job_is_head(engine->job, place.input) || job_is_side(engine->job, place.input)
                ? 0
-               : engine->inputs[place.input].launch_ends[place.partition];
+               : engine->launch_ends[place.input][place.partition];
 }
 
 uint64_t partitions_remaining(const struct engine *engine)

@@ -16,6 +16,8 @@ AW_MUST_USE bool partitions_refresh_ledger(struct engine *engine);
  * that falls to this replica. The state becomes ENGINE_RUNNING once it has. */
 AW_MUST_USE bool partitions_restore(struct engine *engine);
 
+AW_MUST_USE bool partitions_open_owned(struct engine *engine);
+
 /* Closes the owned lanes, and forgets their progress. */
 AW_MUST_USE bool partitions_disown(struct engine *engine, struct aw_error *err);
 

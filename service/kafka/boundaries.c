@@ -50,7 +50,7 @@ static json_t *describe(struct aw_ledger *ledger, const struct job *job, struct 
         return NULL;
     struct placed_mark *founding = NULL;
     size_t count = 0;
-    bool described = progress_resolve_founding(ledger, job, source, &founding, &count, err);
+    bool described = progress_resolve_founding(ledger, job, source, NULL, &founding, &count, err);
     if (described)
         progress_record(ledger, founding, count);
     free(founding);

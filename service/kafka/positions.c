@@ -50,8 +50,13 @@ static bool place_listed(const struct job_position *position, const int64_t *end
 }
 
 static bool resolve(const struct job_position *position, int64_t unlisted, struct source *source,
-                    size_t input, int32_t partition_count, int64_t *offsets, struct aw_error *err)
+                    size_t input, int32_t partition_count, const int64_t *launch_ends,
+                    int64_t *offsets, struct aw_error *err)
 {
+    if (position->kind == JOB_AT_END && launch_ends != NULL) {
+        memcpy(offsets, launch_ends, (size_t)partition_count * sizeof *offsets);
+        return true;
+    }
     const int64_t times[] = {
         [JOB_AT_EARLIEST] = SOURCE_EARLIEST,
         [JOB_AT_END] = SOURCE_END,
@@ -87,10 +92,12 @@ static bool check_retained(struct source *source, size_t input, int32_t partitio
 }
 
 bool positions_resolve_start(const struct job *job, struct source *source, size_t input,
-                             int32_t partition_count, int64_t *offsets, struct aw_error *err)
+                             int32_t partition_count, const int64_t *launch_ends, int64_t *offsets,
+                             struct aw_error *err)
 {
     const struct job_position *start = &job->inputs[input].start;
-    if (resolve(start, SOURCE_EARLIEST, source, input, partition_count, offsets, err) &&
+    if (resolve(start, SOURCE_EARLIEST, source, input, partition_count, launch_ends, offsets,
+                err) &&
         (start->kind != JOB_AT_OFFSETS ||
          check_retained(source, input, partition_count, start, err)))
         return true;
@@ -99,10 +106,11 @@ bool positions_resolve_start(const struct job *job, struct source *source, size_
 }
 
 bool positions_resolve_until(const struct job *job, struct source *source, size_t input,
-                             int32_t partition_count, int64_t *offsets, struct aw_error *err)
+                             int32_t partition_count, const int64_t *launch_ends, int64_t *offsets,
+                             struct aw_error *err)
 {
-    if (resolve(&job->inputs[input].until, SOURCE_END, source, input, partition_count, offsets,
-                err))
+    if (resolve(&job->inputs[input].until, SOURCE_END, source, input, partition_count, launch_ends,
+                offsets, err))
         return true;
     aw_error_prefix(err, "`until` of %s", job->inputs[input].topic);
     return false;

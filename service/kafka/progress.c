@@ -76,15 +76,16 @@ bool progress_read_settled(struct aw_ledger *ledger, struct source *source,
 }
 
 static bool resolve_input(const struct aw_ledger *ledger, const struct job *job,
-                          struct source *source, size_t input, struct placed_mark *marks,
-                          struct aw_error *err)
+                          struct source *source, size_t input, const int64_t *launch_ends,
+                          struct placed_mark *marks, struct aw_error *err)
 {
     int32_t count = ledger->inputs[input].partition_count;
     bool is_head = job_is_head(job, input);
     int64_t *starts = aw_allocate((size_t)count * 2, sizeof *starts);
     int64_t *ends = starts + count;
-    bool resolved = positions_resolve_start(job, source, input, count, starts, err) &&
-                    (!is_head || positions_resolve_until(job, source, input, count, ends, err));
+    bool resolved =
+        positions_resolve_start(job, source, input, count, launch_ends, starts, err) &&
+        (!is_head || positions_resolve_until(job, source, input, count, launch_ends, ends, err));
     for (int32_t p = 0; resolved && p < count; p++) {
         marks[p].place = (struct place){(uint32_t)input, p};
         marks[p].mark =
@@ -95,15 +96,16 @@ static bool resolve_input(const struct aw_ledger *ledger, const struct job *job,
 }
 
 bool progress_resolve_founding(const struct aw_ledger *ledger, const struct job *job,
-                               struct source *source, struct placed_mark **marks, size_t *count,
-                               struct aw_error *err)
+                               struct source *source, int64_t *const *launch_ends,
+                               struct placed_mark **marks, size_t *count, struct aw_error *err)
 {
     *marks = allocate_for_all(ledger);
     *count = 0;
     for (size_t i = 0; i < ledger->input_count; i++) {
         if (aw_ledger_is_founded(ledger, i))
             continue;
-        if (!resolve_input(ledger, job, source, i, *marks + *count, err))
+        if (!resolve_input(ledger, job, source, i, launch_ends != NULL ? launch_ends[i] : NULL,
+                           *marks + *count, err))
             return false;
         *count += (size_t)ledger->inputs[i].partition_count;
     }

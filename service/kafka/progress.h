@@ -21,9 +21,11 @@ AW_MUST_USE bool progress_read_settled(struct aw_ledger *ledger, struct source *
                                        const struct place *places, size_t count,
                                        struct aw_error *err);
 
-/* Resolves `start` and `until` of the inputs that are not founded. The caller frees `*marks`. */
+/* Resolves `start` and `until` of the inputs that are not founded. `launch_ends` is by input, as in
+ * positions.h, or NULL. The caller frees `*marks`. */
 AW_MUST_USE bool progress_resolve_founding(const struct aw_ledger *ledger, const struct job *job,
-                                           struct source *source, struct placed_mark **marks,
-                                           size_t *count, struct aw_error *err);
+                                           struct source *source, int64_t *const *launch_ends,
+                                           struct placed_mark **marks, size_t *count,
+                                           struct aw_error *err);
 
 void progress_record(struct aw_ledger *ledger, const struct placed_mark *marks, size_t count);
