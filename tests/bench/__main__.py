@@ -39,7 +39,7 @@ def parse_options() -> argparse.Namespace:
     some_of("--contenders", CONTENDERS)
     some_of("--libraries", LIBRARIES)
     parser.add_argument("--records", type=at_least(FEWEST_RECORDS), default=5_000_000)
-    parser.add_argument("--repeats", type=at_least(1), default=3)
+    parser.add_argument("--repeats", type=at_least(1), default=5)
     parser.add_argument(
         "--wrap",
         type=shlex.split,

@@ -1,6 +1,7 @@
 """Every sample that was taken, and the figures that follow from their medians."""
 
 import json
+import operator
 import os
 import statistics
 from collections.abc import Callable, Sequence
@@ -47,6 +48,14 @@ class Results:
     def per_record(self, case: str, contender: str, figure: str) -> float:
         return self.median(case, contender, figure) / self.median(case, contender, "records")
 
+    def ratio(self, figure: str, a: tuple[str, str], b: tuple[str, str]) -> float:
+        """Turn by turn, because a shared machine's speed drifts from one to the next."""
+
+        def each(case: str, contender: str) -> list[float]:
+            return [sample[figure] / sample["records"] for sample in self.samples[case][contender]]
+
+        return float(statistics.median(map(operator.truediv, each(*a), each(*b))))
+
     def _formulas(self, version: str) -> dict[str, Callable[[], float]]:
         ours, copy = f"avroweld@{version}", f"copy@{version}"
 
@@ -54,7 +63,7 @@ class Results:
             return lambda: self.median(case, ours, figure) - less
 
         def ratio(figure: str, a: tuple[str, str], b: tuple[str, str]) -> Callable[[], float]:
-            return lambda: self.per_record(*a, figure) / self.per_record(*b, figure)
+            return lambda: self.ratio(figure, a, b)
 
         formulas = {
             "transcode_vs_avro_c": lambda: self.median("transcode", "avroweld", "ratio"),
