@@ -91,6 +91,7 @@ lint: packages-lint ## run the linters, and check the direction of includes
 packages-build: PACKAGES = $(PACKAGES_BUILD)
 packages-test: PACKAGES = $(PACKAGES_BUILD) $(PACKAGES_TEST)
 packages-lint: PACKAGES = $(PACKAGES_BUILD) $(PACKAGES_TEST) $(PACKAGES_LINT)
+packages-test: ## install the Debian packages that the tests need
 packages-build packages-test packages-lint:
 	@deploy/install-packages $(sort $(PACKAGES))
 

@@ -310,16 +310,14 @@ static json_t *load(struct aw_bytes text, struct aw_error *err)
                      AW_SCHEMA_MAX_BYTES / (1024 * 1024));
         return NULL;
     }
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    text = aw_without_byte_order_mark(text);
     const char *start = text.data != NULL ? (const char *)text.data : "";
-    size_t skipped = text.size >= 3 && memcmp(start, byte_order_mark, 3) == 0 ? 3 : 0;
     const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
     json_error_t problem;
-    json_t *json = json_loadb(start + skipped, text.size - skipped, flags, &problem);
+    json_t *json = json_loadb(start, text.size, flags, &problem);
     /* A double's default may be written as an integer that no long holds. */
     if (json == NULL && json_error_code(&problem) == json_error_numeric_overflow)
-        json = json_loadb(start + skipped, text.size - skipped, flags | JSON_DECODE_INT_AS_REAL,
-                          &problem);
+        json = json_loadb(start, text.size, flags | JSON_DECODE_INT_AS_REAL, &problem);
     if (json == NULL && json_error_code(&problem) == json_error_stack_overflow)
         (void)aw_type_refuse_depth(err);
     else if (json == NULL)

@@ -18,14 +18,6 @@ bool text_is_utf8(const char *text, size_t length)
     return u8_check((const uint8_t *)text, length) == NULL;
 }
 
-struct aw_bytes text_without_byte_order_mark(struct aw_bytes text)
-{
-    const struct aw_bytes mark = aw_bytes_of_text("\xEF\xBB\xBF");
-    if (text.size < mark.size || memcmp(text.data, mark.data, mark.size) != 0)
-        return text;
-    return (struct aw_bytes){text.data + mark.size, text.size - mark.size};
-}
-
 /* 0 for a control character, from either the C0 or the C1 range, and for invalid UTF-8. */
 static size_t printable_length(const char *text)
 {

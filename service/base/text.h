@@ -16,8 +16,6 @@ static inline bool text_continues_character(uint8_t byte)
 
 bool text_is_utf8(const char *text, size_t length);
 
-struct aw_bytes text_without_byte_order_mark(struct aw_bytes text);
-
 /* Appends the first character of `text`, or an escape for its first byte if that starts a control
  * character or invalid UTF-8. Returns the number of bytes taken. */
 size_t text_append_character(struct aw_buffer *out, const char *text);

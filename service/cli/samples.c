@@ -50,7 +50,7 @@ static bool read_text(struct aw_arena *arena, struct sample_file *file, struct a
                        "%s holds a zero byte, as UTF-16 and binary files do\n  save it as UTF-8",
                        file->path);
     }
-    file->text = text_without_byte_order_mark(aw_bytes_of_text(size > 0 ? read : ""));
+    file->text = aw_without_byte_order_mark(aw_bytes_of_text(size > 0 ? read : ""));
     return true;
 }
 

@@ -44,7 +44,7 @@ static bool inject_file(struct injector *injector, const char *unexpanded, int d
 
     struct aw_buffer file = {0};
     bool ok = node_read_file(path, &file, injector->err);
-    struct aw_bytes text = text_without_byte_order_mark(aw_buffer_bytes(&file));
+    struct aw_bytes text = aw_without_byte_order_mark(aw_buffer_bytes(&file));
     if (text.size > 0 && text.data[text.size - 1] == '\n')
         text.size -= text.size > 1 && text.data[text.size - 2] == '\r' ? 2 : 1;
     ok = ok && append_injected(injector, (const char *)text.data, text.size, path);

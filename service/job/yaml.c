@@ -302,7 +302,7 @@ static struct aw_bytes join_surrogates(struct aw_arena *arena, struct aw_bytes t
 struct node *node_parse_yaml(struct aw_arena *arena, struct aw_bytes text, const char *origin,
                              struct aw_error *err)
 {
-    text = text_without_byte_order_mark(text);
+    text = aw_without_byte_order_mark(text);
     struct yaml_reader reader = {
         .text = text.size > 0 ? join_surrogates(arena, text) : aw_bytes_of_text(""),
         .origin = origin,

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include "lib/base/json.h"
 #include "service/base/clock.h"
 
 enum {
@@ -12,11 +13,6 @@ enum {
     LONGEST_RETRY_AFTER_MS = 300000,
     INTERRUPT_CHECK_MS = 20,
 };
-
-static void release_json(void *json)
-{
-    json_decref(json);
-}
 
 const char *call_escape(struct aw_arena *arena, const char *text)
 {
@@ -97,8 +93,7 @@ static enum registry_status attempt(struct registry *registry, const struct call
     if (!registry->transport->exchange(registry->transport, &request, &reply, err))
         return err->kind == AW_ERROR_TRANSIENT ? REGISTRY_UNAVAILABLE : REGISTRY_DENIED;
 
-    aw_arena_defer(arena, release_json, reply.body);
-    *body = reply.body;
+    *body = aw_arena_keep_json(arena, reply.body);
     enum registry_status status = classify(call, &reply);
     if (status != REGISTRY_OK)
         explain(status, &reply, err);

@@ -1,7 +1,7 @@
 /* The output of an enrichment, and the text that it matches by. */
 #include "tests/unit/lib/reconcile/trial.h"
 
-#include "tests/unit/lib/reconcile/sketch.h"
+#include "tests/unit/lib/reconcile/shorthand.h"
 
 #define ENRICH(...) JOB(.combination = AW_COMBINE_SIDE_BY_SIDE, __VA_ARGS__)
 
@@ -24,7 +24,7 @@ static const char *match_text(const struct trial_input *input, size_t version, c
         return aw_arena_copy_text(trial_arena(), err.message);
     const struct aw_type *from =
         trial_request(ENRICH(.inputs = {*input}))->inputs->writers[version - 1].schema;
-    return trial_run(mapping, from, sketch_parse(trial_arena(), "text: string?"), json);
+    return trial_run(mapping, from, shorthand_parse(trial_arena(), "text: string?"), json);
 }
 
 static void later_fields_take_the_first_free_suffix(void **state)

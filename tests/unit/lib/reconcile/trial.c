@@ -8,7 +8,7 @@
 #include "lib/base/json.h"
 #include "lib/reconcile/draft.h"
 #include "lib/transcode/program.h"
-#include "tests/unit/lib/reconcile/sketch.h"
+#include "tests/unit/lib/reconcile/shorthand.h"
 
 static struct aw_arena arena;
 
@@ -76,7 +76,7 @@ static const struct aw_writer *read_writers(const char *text, size_t *count)
         size_t version_count = 0;
         const char **versions = split(subjects[i], ";", &version_count);
         for (size_t j = 0; j < version_count; j++) {
-            struct aw_writer writer = {sketch_parse(&arena, versions[j]),
+            struct aw_writer writer = {shorthand_parse(&arena, versions[j]),
                                        aw_arena_printf(&arena, "subject%zu", i + 1), (int)j + 1};
             AW_PUSH(&arena, writers, *count, writer);
         }
@@ -119,7 +119,7 @@ const struct aw_reconcile_request *trial_request(const struct trial_job *job)
         .input_count = count,
         .stream = job->stream,
         .on_conflict = job->on_conflict,
-        .published = published != NULL ? sketch_parse(&arena, published) : NULL,
+        .published = published != NULL ? shorthand_parse(&arena, published) : NULL,
         .record_name = job->record_name,
         .source_field = job->source_field,
     };
@@ -135,11 +135,11 @@ static const struct aw_reconciled *reconcile(const struct trial_job *job)
     return result;
 }
 
-const struct aw_reconciled *assert_output(const struct trial_job *job, const char *sketch)
+const struct aw_reconciled *assert_output(const struct trial_job *job, const char *expected)
 {
     const struct aw_reconciled *result = reconcile(job);
-    if (sketch != NULL)
-        assert_string_equal(sketch_show(&arena, result->output), sketch);
+    if (expected != NULL)
+        assert_string_equal(shorthand_show(&arena, result->output), expected);
     struct trial_job restart = *job;
     restart.after = result;
     const struct aw_reconciled *again = reconcile(&restart);
@@ -196,7 +196,7 @@ bool assert_advised_cast_works(const struct trial_job *job)
 const char *trial_run(const struct aw_mapping *mapping, const struct aw_type *from,
                       const struct aw_type *to, const char *json)
 {
-    json_t *value = json_loads(sketch_requote(&arena, json), JSON_DECODE_ANY, NULL);
+    json_t *value = json_loads(shorthand_requote(&arena, json), JSON_DECODE_ANY, NULL);
     struct aw_buffer in = {0};
     struct aw_error err;
     const struct aw_program *program = aw_program_compile(&arena, mapping, &err);

@@ -16,7 +16,7 @@ enum {
 };
 
 struct trial_input {
-    const char *schemas; /* as in sketch.h; `;` parts versions, and `&` subjects */
+    const char *schemas; /* as in shorthand.h; `;` parts versions, and `&` subjects */
     const char *fields;  /* lists are parted by spaces */
     const char *drop;
     const char *rename; /* `path=name` */
@@ -46,8 +46,8 @@ int trial_end(void **state);
 struct aw_arena *trial_arena(void);
 const struct aw_reconcile_request *trial_request(const struct trial_job *job);
 
-/* Checks that the output is `sketch`, and that reconciling against it changes nothing. */
-const struct aw_reconciled *assert_output(const struct trial_job *job, const char *sketch);
+/* Checks that the output is `expected`, and that reconciling against it changes nothing. */
+const struct aw_reconciled *assert_output(const struct trial_job *job, const char *expected);
 
 /* `parts` are parted by `...`, and must come in that order. */
 void assert_says(const char *message, const char *parts);

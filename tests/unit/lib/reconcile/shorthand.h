@@ -10,10 +10,10 @@
 
 #include "lib/avro/schema.h"
 
-const struct aw_type *sketch_parse(struct aw_arena *arena, const char *text);
+const struct aw_type *shorthand_parse(struct aw_arena *arena, const char *text);
 
 /* The notation without names, defaults or aliases. A record inside itself is shown by name. */
-const char *sketch_show(struct aw_arena *arena, const struct aw_type *type);
+const char *shorthand_show(struct aw_arena *arena, const struct aw_type *type);
 
 /* Tests write JSON with single quotes. */
-char *sketch_requote(struct aw_arena *arena, const char *text);
+char *shorthand_requote(struct aw_arena *arena, const char *text);

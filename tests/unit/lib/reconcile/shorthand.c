@@ -1,4 +1,4 @@
-#include "tests/unit/lib/reconcile/sketch.h"
+#include "tests/unit/lib/reconcile/shorthand.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,7 +13,7 @@ struct reader {
     const char *at;
 };
 
-char *sketch_requote(struct aw_arena *arena, const char *text)
+char *shorthand_requote(struct aw_arena *arena, const char *text)
 {
     char *copy = aw_arena_copy_text(arena, text);
     for (char *quote = strchr(copy, '\''); quote != NULL; quote = strchr(quote, '\''))
@@ -137,9 +137,9 @@ static json_t *read_union(struct reader *reader, const char *path)
     return json_incref(json_array_size(branches) > 1 ? branches : json_array_get(branches, 0));
 }
 
-const struct aw_type *sketch_parse(struct aw_arena *arena, const char *text)
+const struct aw_type *shorthand_parse(struct aw_arena *arena, const char *text)
 {
-    struct reader reader = {arena, sketch_requote(arena, text)};
+    struct reader reader = {arena, shorthand_requote(arena, text)};
     json_t *json = NULL;
     if (strspn(reader.at, "{[\"") > 0) {
         json = read_json(&reader);
@@ -202,7 +202,7 @@ static void show(const struct aw_type *type, const struct enclosing *outer, stru
     }
 }
 
-const char *sketch_show(struct aw_arena *arena, const struct aw_type *type)
+const char *shorthand_show(struct aw_arena *arena, const struct aw_type *type)
 {
     struct aw_buffer out = {0};
     show(type, NULL, &out);
