@@ -54,7 +54,7 @@ SAMPLE_TEST(fields_that_wait_for_their_turn_come_out_whole)
 {
     const char *inner = FIELD("s", RECORD("S", A "," B));
     const char *fields[] = {A, B, FIELD("n", "'null'"), C, inner};
-    const char *values[] = {"'a':1", "'b':'" LONG_TEXT "'", "'n':null", "'c':2.5",
+    const char *values[] = {"'a':1", ("'b':'" LONG_TEXT "'"), "'n':null", "'c':2.5",
                             "'s':{'a':2,'b':'y'}"};
     const char *optional[] = {FIELD("a", "['null','long']"), FIELD("b", "['null','string']"),
                               fields[2], C, FIELD("s", RECORD("S", B "," A))};
