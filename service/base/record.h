@@ -17,7 +17,7 @@ struct record {
     struct aw_bytes value;
     /* The source's own. NULL marks no record but the news that the partition ends at `offset`. */
     void *handle;
-    bool lacks_headers; /* known for sure, so the source need not be asked */
+    bool lacks_headers; /* known for sure, which saves asking the source */
     bool is_packed;     /* the source's own too */
 };
 

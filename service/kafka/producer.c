@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/transcode/program.h"
+#include "lib/avro/limits.h"
 #include "service/base/clock.h"
 
 enum {

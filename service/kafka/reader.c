@@ -6,7 +6,7 @@
 
 enum {
     LARGEST_BATCH = 1024,
-    CACHE_LINE = 64,
+
     FIRST_VERSION_WITH_FETCH_BACKOFF = 0x02020000,
 };
 
@@ -160,7 +160,7 @@ static struct place place_of(struct reader *reader, const rd_kafka_message_t *me
 static void prefetch_value(const rd_kafka_message_t *message)
 {
     __builtin_prefetch(message->payload);
-    __builtin_prefetch((const void *)((uintptr_t)message->payload + CACHE_LINE));
+    __builtin_prefetch((const void *)((uintptr_t)message->payload + message->len));
 }
 
 /* False for an event that the engine need not see. */
@@ -204,17 +204,17 @@ bool reader_poll(struct reader *reader, struct record *records, size_t capacity,
         else if (convert(reader, messages[i], &records[*count]))
             (*count)++;
     }
-    for (size_t i = 1; i < *count; i++) {
-        if (!records[i - 1].lacks_headers && wire_proves_no_headers(&records[i - 1], &records[i]))
-            records[i - 1].lacks_headers = records[i].lacks_headers = true;
-    }
+    /* In a second pass, to give the prefetches time. */
+    for (size_t i = 0; i < *count; i++)
+        records[i].lacks_headers = wire_shows_no_headers(&records[i]);
     return true;
 }
 
 struct headers reader_headers(struct reader *reader, const struct record *record)
 {
     rd_kafka_headers_t *all = NULL;
-    if (rd_kafka_message_headers(record->handle, &all) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    if (record->lacks_headers ||
+        rd_kafka_message_headers(record->handle, &all) != RD_KAFKA_RESP_ERR_NO_ERROR)
         return (struct headers){0};
     struct headers headers = {.count = rd_kafka_header_cnt(all)};
     headers.items =

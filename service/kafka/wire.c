@@ -2,22 +2,24 @@
 
 #include "lib/avro/binary.h"
 
-/* A record in a batch is: its length, attributes, timestamp, offset, key, value, the number of its
- * headers, and those. Numbers are varints as in Avro, and a key or value starts with its length. */
+/* A record in a batch ends with its key, its value, the number of its headers, and those. A key or
+ * value starts with its length, and numbers are varints as in Avro. Kafka's older formats have
+ * four-byte lengths, which never pass for these, and nothing behind the value. */
 enum {
-    LARGEST_GAP = 32 /* from a value to the next key or value; far less than a page */
+    NO_KEY = 1 /* the length -1 */
 };
 
-bool wire_proves_no_headers(const struct record *first, const struct record *second)
+bool wire_shows_no_headers(const struct record *record)
 {
-    if (first->value.data == NULL || second->value.data == NULL)
+    struct aw_bytes key = record->key;
+    struct aw_bytes value = record->value;
+    if (value.size == 0)
         return false;
-    struct aw_bytes next = second->key.data != NULL ? second->key : second->value;
-    struct aw_cursor gap = {first->value.data + first->value.size, next.data + next.size};
-    int64_t length = 0;
-    /* The second's length must leave one byte behind its value: no room for a header. */
-    return (uintptr_t)next.data - (uintptr_t)gap.at <= LARGEST_GAP && aw_cursor_accept(&gap, 0) &&
-           aw_read_long(&gap, &length) &&
-           (uintptr_t)gap.at + (uint64_t)length ==
-               (uintptr_t)second->value.data + second->value.size + 1;
+    uint8_t expected[AW_LONG_MAX_BYTES];
+    size_t width = (size_t)(aw_put_long(expected, (int64_t)value.size) - expected);
+    const uint8_t *length = value.data - width;
+    bool is_in_batch = key.data != NULL ? key.data + key.size == length : length[-1] == NO_KEY;
+    for (size_t i = 0; is_in_batch && i < width; i++)
+        is_in_batch = length[i] == expected[i];
+    return is_in_batch && value.data[value.size] == 0;
 }

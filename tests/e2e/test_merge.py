@@ -50,7 +50,7 @@ def test_keys_land_where_a_murmur2_producer_puts_them(rig):
 
 
 @pytest.mark.parametrize("mode", ["merge", "enrich"])
-@pytest.mark.parametrize("codec", ["none", "lz4"])
+@pytest.mark.parametrize("codec", ["none", "snappy"])
 def test_each_record_of_a_batch_keeps_its_own_key_and_headers(rig, mode, codec):
     source, out = rig.topic("in", record("R", n="int", text="string")), rig.topic("out")
     producer = rig.kafka.new_producer(compression_type=codec, linger_ms=1000)
