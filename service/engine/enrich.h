@@ -21,7 +21,7 @@ struct enrich_side {
     struct log_throttle miss_logs[METRICS_MISS_COUNT];
 };
 
-/* One stream record's look-up in one side. */
+/* One stream record's look-up in one side. A side's record borrows `text` for its keys. */
 struct enrich_probe {
     struct aw_buffer text;
     struct aw_store_key key;

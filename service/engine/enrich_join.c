@@ -151,9 +151,12 @@ static enum step join(struct enrich *enrich, struct engine *engine, struct lane 
                    : turn_away(engine, lane, value, &enrich->job->inputs[obstacle],
                                probes[obstacle].answer);
     }
+    /* What a malformed record was looked up by means nothing. */
+    bool counts =
+        value->entry != NULL && !(step == STEP_BAD && engine->err->kind == AW_ERROR_MALFORMED);
     if (step == STEP_BAD)
         step = step_reject(engine, lane, record, headers);
-    if (step == STEP_DONE && value->entry != NULL)
+    if (step == STEP_DONE && counts)
         count_answers(enrich, engine, lane, offset, probes);
     return step;
 }

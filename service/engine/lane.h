@@ -62,7 +62,7 @@ AW_MUST_USE bool lane_regulate(struct lane *lane, struct lane_load load, struct 
 /* The next record, or NULL. News of the partition's end, on the way, moves the mark. */
 const struct record *lane_peek(struct lane *lane);
 
-/* Releases the record that lane_peek gave, and moves the mark past it. */
+/* Releases the record at the front, which is no news of an end, and moves the mark past it. */
 void lane_pass(struct lane *lane);
 
 /* What is held `index` places from the front, to look ahead. It may be news of an end. */

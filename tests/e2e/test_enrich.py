@@ -3,6 +3,8 @@
 import time
 from typing import Any
 
+import pytest
+
 from harness import Job, Rig, Topic, record
 from harness.schemas import field_types
 
@@ -205,3 +207,22 @@ def test_misses_as_dead_letters_never_stop_it_and_bad_records_are_not_dropped(ri
     rig.run(rig.job([stream, signal, table], out, mode="enrich", dead_letter=letters))
     assert out.values() == [{"shop": "a", "item": 12, "v": 1, "price": 5}]
     assert [r.header("avroweld.reason") for r in dead.read()] == ["no_match"] * 3 + ["malformed"]
+
+
+@pytest.mark.parametrize("on_miss", ["keep", "drop", "dead_letter"])
+def test_a_record_that_is_malformed_behind_its_match_field_is_no_hit_and_no_miss(
+    rig: Rig, on_miss: str
+) -> None:
+    stream = rig.topic("stream", record("Order", item="int", note="string"))
+    side, out, dead = rig.topic("side", SIDE), rig.topic("out"), rig.topic("dead")
+    side.send({"v": 1})
+    hit, miss = (rig.registry.encode(stream.schema_id, {"item": n, "note": "xy"}) for n in (1, 2))
+    stream.send(hit[:-1], miss[:-1], hit)
+
+    table = {"topic": side, "match": {"stream": "item", "side": "v"}, "on_miss": on_miss}
+    service = rig.start(enrich(rig, stream, table, out, dead_letter={"topic": dead}))
+    service.await_metric("avroweld_records_written_total", 1)
+    assert out.values() == [{"item": 1, "note": "xy", "v": 1}]
+    assert [r.header("avroweld.reason") for r in dead.read()] == ["malformed"] * 2
+    assert service.metric("avroweld_enrich_hits_total") == 1
+    assert service.metric("avroweld_enrich_misses_total") == 0
