@@ -109,3 +109,10 @@ void aw_builder_finish(struct aw_builder *builder, struct aw_routine *routine)
     aw_buffer_free(&builder->ops);
     aw_buffer_free(&builder->literal);
 }
+
+const struct aw_routine *aw_builder_close(struct aw_builder *builder)
+{
+    struct aw_routine *routine = aw_arena_allocate(builder->arena, 1, sizeof *routine);
+    aw_builder_finish(builder, routine);
+    return routine;
+}

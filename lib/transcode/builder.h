@@ -30,3 +30,6 @@ struct aw_op *aw_builder_op(struct aw_builder *builder, size_t position);
 
 /* Fills `routine`, and releases the builder. */
 void aw_builder_finish(struct aw_builder *builder, struct aw_routine *routine);
+
+/* The same, for a new routine. */
+const struct aw_routine *aw_builder_close(struct aw_builder *builder);

@@ -16,14 +16,8 @@ static bool compile_value(struct aw_compiler *compiler, struct aw_builder *build
     return true;
 }
 
-static struct aw_routine *finish(struct aw_builder *builder)
-{
-    struct aw_routine *routine = aw_arena_allocate(builder->arena, 1, sizeof *routine);
-    aw_builder_finish(builder, routine);
-    return routine;
-}
-
-void aw_compile_descent(struct aw_compiler *compiler, struct aw_builder *builder)
+/* Goes one level down, into a record, array or map. The caller lowers builder->level again. */
+static void compile_descent(struct aw_compiler *compiler, struct aw_builder *builder)
 {
     builder->level++;
     if (compiler->checks_depth)
@@ -41,7 +35,7 @@ static bool compile_record(struct aw_compiler *compiler, struct aw_builder *buil
         routine = aw_arena_allocate(compiler->arena, 1, sizeof *routine);
         aw_table_put(&compiler->routines, &compiler->scratch, AW_BYTES_OF(key), routine);
         struct aw_builder body = {.arena = compiler->arena};
-        aw_compile_descent(compiler, &body);
+        compile_descent(compiler, &body);
         if (mapping != NULL)
             compiled = aw_compile_fields(compiler, &body, mapping, 0, mapping->count, true);
         for (size_t i = 0; mapping == NULL && i < type->count; i++) {
@@ -62,11 +56,11 @@ static bool compile_items(struct aw_compiler *compiler, struct aw_builder *build
     if (type->kind == AW_MAP)
         aw_compile_check(compiler, &body, aw_type_primitive(AW_STRING));
     bool compiled = compile_value(compiler, &body, type->element, element);
-    struct aw_op op = {.code = AW_OP_ITEMS, .type = type, .routine = finish(&body)};
+    struct aw_op op = {.code = AW_OP_ITEMS, .type = type, .routine = aw_builder_close(&body)};
     op.changes_items = element != NULL && element->kind != AW_MAPPING_COPY;
     op.has_empty_items = type->kind == AW_ARRAY &&
                          aw_type_is_empty(type->element, &compiler->empties, &compiler->scratch);
-    aw_compile_descent(compiler, builder);
+    compile_descent(compiler, builder);
     aw_builder_add(builder, op);
     builder->level--;
     return compiled;
@@ -241,10 +235,10 @@ static void compile_conversion(struct aw_compiler *compiler, struct aw_builder *
 static bool compile_chain(struct aw_compiler *compiler, struct aw_builder *builder,
                           struct aw_builder *first, const struct aw_mapping *second)
 {
-    struct aw_op op = {.code = AW_OP_CHAIN, .routine = finish(first)};
+    struct aw_op op = {.code = AW_OP_CHAIN, .routine = aw_builder_close(first)};
     struct aw_builder body = {.arena = compiler->arena};
     bool compiled = aw_compile_mapping(compiler, &body, second);
-    op.second = finish(&body);
+    op.second = aw_builder_close(&body);
     aw_builder_add(builder, op);
     return compiled;
 }
@@ -262,7 +256,7 @@ static bool compile_steps(struct aw_compiler *compiler, struct aw_builder *build
     struct aw_builder body = {.arena = compiler->arena};
     if (aw_compile_mapping(compiler, &body, first))
         return compile_chain(compiler, builder, &body, second);
-    finish(&body);
+    aw_builder_close(&body);
     return false;
 }
 
@@ -347,12 +341,12 @@ static bool compile_pieces(struct aw_compiler *compiler, const struct aw_mapping
             break;
         struct aw_builder body = {.arena = compiler->arena};
         if (is_record)
-            aw_compile_descent(compiler, &body);
+            compile_descent(compiler, &body);
         bool compiled =
             is_record ? aw_compile_fields(compiler, &body, mapping, first, end - first, checks_rest)
                       : aw_compile_mapping(compiler, &body, mapping);
         aw_builder_flush(&body);
-        program->pieces[program->piece_count++] = finish(&body);
+        program->pieces[program->piece_count++] = aw_builder_close(&body);
         if (!compiled)
             return false;
     } while (end < total);

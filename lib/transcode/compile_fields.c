@@ -1,4 +1,4 @@
-/* Records. The input is read once. Fields that come too early for the output are marked and passed
+/* Records. Fields that come too early for the output are marked and passed
  * over, and copied in their turn. If one of them must change, all are written in the writer's order
  * instead, and the output is cut into segments, which are then put in order. */
 #include <stdlib.h>
@@ -155,8 +155,7 @@ static bool compile_peek(struct layout *layout, const struct aw_mapping *child)
 {
     struct aw_builder body = {.arena = layout->compiler->arena};
     bool compiled = aw_compile_mapping(layout->compiler, &body, child);
-    struct aw_routine *routine = aw_arena_allocate(body.arena, 1, sizeof *routine);
-    aw_builder_finish(&body, routine);
+    const struct aw_routine *routine = aw_builder_close(&body);
     aw_builder_add(layout->builder, (struct aw_op){.code = AW_OP_PEEK, .routine = routine});
     return compiled;
 }

@@ -36,6 +36,3 @@ AW_MUST_USE bool aw_compile_fields(struct aw_compiler *compiler, struct aw_build
 
 /* Whether the mapping writes just the bytes that it reads. It may be false though that is so. */
 bool aw_compile_keeps_bytes(struct aw_compiler *compiler, const struct aw_mapping *mapping);
-
-/* Goes one level down, into a record, array or map. The caller lowers builder->level again. */
-void aw_compile_descent(struct aw_compiler *compiler, struct aw_builder *builder);

@@ -91,8 +91,8 @@ struct aw_routine {
 struct aw_program {
     bool reads_bare_bytes;
     bool writes_bare_bytes;
-    /* Each reads the whole record. There is one, except in an enrichment, where there is one for
-     * each run of neighbouring output fields that this input supplies. */
+    /* Each starts at the top of the record. There is one, except in an enrichment, where there is
+     * one for each run of neighbouring output fields that this input supplies. */
     const struct aw_routine **pieces;
     size_t piece_count;
 };
