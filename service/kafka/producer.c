@@ -148,24 +148,30 @@ static enum sink_result refuse_as_too_large(const struct producer *producer,
     return SINK_REFUSED;
 }
 
-static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgoing *record)
+static rd_kafka_headers_t *copy_headers(struct headers headers)
 {
-    rd_kafka_headers_t *headers = NULL;
-    if (record->headers.count > 0)
-        headers = rd_kafka_headers_new(record->headers.count);
-    for (size_t i = 0; i < record->headers.count; i++) {
-        const struct header *header = &record->headers.items[i];
-        (void)rd_kafka_header_add(headers, header->name, -1, header->value.data,
+    rd_kafka_headers_t *copy = headers.count > 0 ? rd_kafka_headers_new(headers.count) : NULL;
+    for (size_t i = 0; i < headers.count; i++) {
+        const struct header *header = &headers.items[i];
+        (void)rd_kafka_header_add(copy, header->name, -1, header->value.data,
                                   (ssize_t)header->value.size);
     }
+    return copy;
+}
+
+static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgoing *record)
+{
+    rd_kafka_headers_t *headers = copy_headers(record->headers);
+    /* Each argument costs librdkafka a jump, so the list ends early when it can. */
+    bool is_plain = headers == NULL && record->key.data != NULL;
     rd_kafka_resp_err_t code = rd_kafka_producev(
         producer->client.handle, RD_KAFKA_V_RKT(producer->topics.handles[record->destination]),
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
         RD_KAFKA_V_KEY(record->key.data, record->key.size),
         RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
         RD_KAFKA_V_TIMESTAMP(record->timestamp_ms > 0 ? record->timestamp_ms : 0),
-        RD_KAFKA_V_OPAQUE((void *)(intptr_t)record->source_partition), RD_KAFKA_V_HEADERS(headers),
-        RD_KAFKA_V_END);
+        is_plain ? RD_KAFKA_VTYPE_END : RD_KAFKA_VTYPE_OPAQUE,
+        (void *)(intptr_t)record->source_partition, RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && headers != NULL)
         rd_kafka_headers_destroy(headers);
     return code;
