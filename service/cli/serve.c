@@ -38,6 +38,7 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
         .catalog = catalog_start(job, registry),
         .board = board,
         .until_end = until_end,
+        .ends_process = true,
         .stop = &stop_requested,
     };
     bool finished = engine_run(&setup, err);

@@ -280,9 +280,15 @@ static struct driver *create_driver(const struct job *job)
     }
 }
 
-static void destroy(struct engine *engine)
+static void destroy(struct engine *engine, bool ends_process)
 {
-    engine->driver->destroy(engine->driver);
+    /* Freeing millions of events would keep the group waiting for seconds. A leak checker finds
+     * them here. */
+    __attribute__((used)) static struct driver *abandoned;
+    if (ends_process)
+        abandoned = engine->driver;
+    else
+        engine->driver->destroy(engine->driver);
     for (size_t i = 0; i < engine->lane_count; i++)
         lane_destroy(engine->lanes[i]);
     for (size_t i = 0; i < engine->job->input_count; i++) {
@@ -324,6 +330,6 @@ bool engine_run(const struct engine_setup *setup, struct aw_error *err)
     progress_init(&engine.ledger, job);
     bool finished = loop(&engine);
     report_finish(&engine);
-    destroy(&engine);
+    destroy(&engine, setup->ends_process);
     return finished;
 }

@@ -15,6 +15,7 @@ struct engine_setup {
     struct catalog *catalog;
     struct metrics_board *board; /* or NULL */
     bool until_end;
+    bool ends_process;       /* so a large state is not worth freeing */
     const atomic_bool *stop; /* set to have it commit and return; or NULL */
 };
 
