@@ -76,6 +76,9 @@ def throughput(name: str, bench: Bench) -> Samples:
         dataset = held.enter_context(bench.stack.dataset(throughput_workloads(bench.records)[name]))
         sizes = load(dataset)
         contenders: list[Contender] = [*bench.natives]
+        for first in contenders[:1]:  # or it alone would meet a cold broker
+            with dataset.run(first.verbatim) as warm_up:
+                first.finish(warm_up)
         if bench.with_streams:
             contenders.append(held.enter_context(closing(Streams())))
             with dataset.run() as warm_up:
