@@ -225,7 +225,6 @@ void aw_store_put(struct aw_store *store, const struct aw_side_record *record)
     bool retracts = record->record_key.data != NULL;
     if (!matches && !retracts)
         return;
-
     struct aw_event *event = create_event(store, record);
     if (!event->has_value)
         store->perishable += malloc_usable_size(event);

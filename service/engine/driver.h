@@ -31,7 +31,6 @@ struct engine_input {
     struct lane **lanes; /* by partition; a survey adds to them, and none is ever removed */
     int32_t lane_count;
     int64_t *ends; /* by partition, from the last survey */
-
     struct log_throttle bad_record_log;
 };
 

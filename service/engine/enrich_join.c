@@ -12,7 +12,6 @@ static enum step add_to_batch(struct enrich *enrich, struct engine *engine, stru
 {
     struct headers headers = step_headers(engine, record);
     struct resolved *value = &batch->values[batch->count];
-
     value->entry = NULL;
     if (record->value.data == NULL)
         return STEP_DONE;

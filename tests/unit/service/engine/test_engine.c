@@ -247,7 +247,12 @@ static bool run(const char *more_settings, struct aw_error *err)
     }
     cluster.membership = (struct membership){0};
     struct engine_setup setup = {
-        job, &cluster.source, &cluster.sink, catalog_start(job, registry), NULL, true, NULL};
+        .job = job,
+        .source = &cluster.source,
+        .sink = &cluster.sink,
+        .catalog = catalog_start(job, registry),
+        .until_end = true,
+    };
     bool finished = engine_run(&setup, err);
     catalog_stop(setup.catalog);
     registry_destroy(registry);
