@@ -282,12 +282,11 @@ static struct driver *create_driver(const struct job *job)
 
 static void destroy(struct engine *engine, bool ends_process)
 {
-    /* Freeing millions of events would keep the group waiting for seconds. A leak checker finds
-     * them here. */
-    __attribute__((used)) static struct driver *abandoned;
-    if (ends_process)
-        abandoned = engine->driver;
-    else
+#ifdef __SANITIZE_ADDRESS__
+    ends_process = false; /* so that real leaks show */
+#endif
+    /* Freeing millions of events would keep the group waiting for seconds. */
+    if (!ends_process)
         engine->driver->destroy(engine->driver);
     for (size_t i = 0; i < engine->lane_count; i++)
         lane_destroy(engine->lanes[i]);
