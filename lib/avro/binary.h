@@ -21,6 +21,14 @@ struct aw_varint {
  */
 struct aw_varint aw_peek_varint(const uint8_t *at, size_t left);
 
+/* Eight bytes, the first of them lowest. */
+static inline uint64_t aw_load_word(const uint8_t *at)
+{
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
 /* The top bit of each byte in `word` at which a varint would end. */
 static inline uint64_t aw_varint_stops(uint64_t word)
 {
@@ -44,9 +52,7 @@ AW_MUST_USE static AW_ALWAYS_INLINE bool aw_read_varint(struct aw_cursor *in, ui
 {
     /* Eight bytes at a time, because a branch on each byte is mispredicted. */
     if (AW_LIKELY(aw_cursor_left(in) >= sizeof(uint64_t))) {
-        uint64_t word = 0;
-        memcpy(&word, in->at, sizeof word);
-        word = le64toh(word);
+        uint64_t word = aw_load_word(in->at);
         uint64_t stops = aw_varint_stops(word);
         if (AW_LIKELY(stops != 0)) {
             in->at += aw_varint_size(stops);

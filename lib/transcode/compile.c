@@ -369,7 +369,6 @@ static const struct aw_program *compile_program(struct aw_arena *arena,
     }
     if (!compiled)
         aw_path_blame(&compiler.path, err);
-
     aw_arena_free(&compiler.scratch);
     return compiled ? program : NULL;
 }

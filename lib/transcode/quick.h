@@ -23,13 +23,6 @@ struct aw_registers {
     uint8_t *full;
 };
 
-static AW_ALWAYS_INLINE uint64_t aw_quick_word(const uint8_t *at)
-{
-    uint64_t word = 0;
-    memcpy(&word, at, sizeof word);
-    return le64toh(word);
-}
-
 static AW_ALWAYS_INLINE bool aw_quick_boolean(struct aw_registers *now)
 {
     if (AW_UNLIKELY(*now->at > 1))
@@ -41,7 +34,7 @@ static AW_ALWAYS_INLINE bool aw_quick_boolean(struct aw_registers *now)
 static AW_ALWAYS_INLINE bool aw_quick_int(struct aw_registers *now)
 {
     /* The fifth byte has room for four bits. */
-    uint64_t stops = ~aw_quick_word(now->at) & 0x80808080U;
+    uint64_t stops = ~aw_load_word(now->at) & 0x80808080U;
     if (AW_UNLIKELY(stops == 0) && now->at[AW_INT_MAX_BYTES - 1] > 0x0F)
         return false;
     now->at += stops != 0 ? aw_varint_size(stops) : AW_INT_MAX_BYTES;
@@ -50,7 +43,7 @@ static AW_ALWAYS_INLINE bool aw_quick_int(struct aw_registers *now)
 
 static AW_ALWAYS_INLINE bool aw_quick_long(struct aw_registers *now)
 {
-    uint64_t stops = aw_varint_stops(aw_quick_word(now->at));
+    uint64_t stops = aw_varint_stops(aw_load_word(now->at));
     if (AW_LIKELY(stops != 0)) {
         now->at += aw_varint_size(stops);
         return true;
@@ -127,7 +120,6 @@ static AW_ALWAYS_INLINE bool aw_quick_copy(struct aw_registers *now, const uint8
                                            const uint8_t *end)
 {
     size_t size = (size_t)(end - start);
-
     if (AW_UNLIKELY((uintptr_t)now->to + size > (uintptr_t)now->full))
         return false;
     aw_copy_wide(now->to, start, size);
@@ -154,7 +146,7 @@ static AW_ALWAYS_INLINE bool aw_quick_text(struct aw_registers *now, const struc
 /* `count` is the largest varint that the type allows, as a little-endian number. */
 static AW_ALWAYS_INLINE bool aw_quick_digits(struct aw_registers *now, const struct aw_op *op)
 {
-    uint64_t word = aw_quick_word(now->at);
+    uint64_t word = aw_load_word(now->at);
     uint64_t stops = aw_varint_stops(word);
     word &= stops ^ (stops - 1);
     if (AW_UNLIKELY(stops == 0 || word > op->count) || !aw_quick_flush(now))
@@ -173,7 +165,6 @@ static AW_ALWAYS_INLINE bool aw_quick_cut(const struct aw_registers *now, struct
                                           const struct aw_buffer *out)
 {
     size_t size = cuts->size;
-
     if (AW_UNLIKELY(size + sizeof(size_t) > cuts->capacity))
         return false;
     *(size_t *)(cuts->data + size) = (size_t)((now->to - out->data) + (now->at - now->pending));
