@@ -34,14 +34,14 @@ static json_t *describe_text(const char *text, enum setting_secrecy secrecy)
     return json_string(secrecy == SETTING_PUBLIC ? text : TEXT_MASK);
 }
 
-static json_t *describe_inputs(const struct job *job)
+static json_t *describe_inputs(const struct job *job, size_t first, size_t end)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < job->input_count; i++) {
+    for (size_t i = first; i < end; i++) {
         const struct described input = {job, i, &job->inputs[i]};
         json_array_append_new(list, describe_section(&input, setting_find("inputs[]")));
     }
-    return list;
+    return unless_empty(list);
 }
 
 static json_t *describe_quantity(enum quantity_kind kind, int64_t value)
@@ -134,7 +134,9 @@ static json_t *describe_value(const struct described *described, const struct se
     case SETTING_SECTION:
         return describe_section(described, setting);
     case SETTING_INPUTS:
-        return describe_inputs(job);
+        return describe_inputs(job, 0, job->input_count - job->side_count);
+    case SETTING_SIDES:
+        return describe_inputs(job, job->input_count - job->side_count, job->input_count);
     case SETTING_WORD:
         memcpy(&index, member, sizeof index);
         return json_string(setting->words[index]);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "service/base/text.h"
+#include "service/job/pattern.h"
 #include "service/job/read.h"
 
 static struct node *build_tree(struct aw_arena *arena, struct aw_bytes text, const char *origin,
@@ -74,12 +76,38 @@ const char *job_guarantee_name(enum job_guarantee guarantee)
     return setting_find("guarantee")->words[guarantee];
 }
 
+static bool is_same(const char *name, const char *topic)
+{
+    return name != NULL && strcmp(name, topic) == 0;
+}
+
+const struct job_input *job_pattern_for(const struct job *job, const char *topic)
+{
+    static const char *const internal[] = {"__consumer_offsets", "__transaction_state",
+                                           "__share_group_state", NULL};
+    if (text_find_word(internal, topic) >= 0 || is_same(job->output.topic, topic) ||
+        is_same(job->dead_letter.topic, topic))
+        return NULL;
+    const struct job_input *first = NULL;
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+        if (input->role == JOB_INPUT && is_same(input->topic, topic))
+            return NULL;
+        if (first == NULL && input->pattern != NULL &&
+            pattern_matches(input->compiled_pattern, topic))
+            first = input;
+    }
+    return first;
+}
+
 bool job_needs_key_subject(const struct job *job, size_t input)
 {
+    if (job->keys != JOB_KEYS_AVRO)
+        return false;
+    if (job_is_side(job, input))
+        return job->inputs[input].match.kind == JOB_MATCH_KEY;
     bool needed = job->mode != JOB_ENRICH;
-    for (size_t side = 0; !needed && side < job->input_count; side++) {
-        needed = job->inputs[side].match.kind == JOB_MATCH_KEY &&
-                 (input == side || input == job->enrich.stream);
-    }
-    return needed && job->keys == JOB_KEYS_AVRO;
+    for (size_t side = 0; !needed && side < job->input_count; side++)
+        needed = job->inputs[side].match.kind == JOB_MATCH_KEY;
+    return needed;
 }

@@ -25,6 +25,17 @@ enum job_layout {
     JOB_LAYOUT_MERGE,
 };
 
+enum job_order {
+    JOB_ORDER_ARRIVAL,
+    JOB_ORDER_TIME,
+};
+
+enum job_role {
+    JOB_INPUT,
+    JOB_SIDE_AMONG_INPUTS, /* of `mode: enrich`; its match reads the stream's own fields */
+    JOB_SIDE,              /* under `sides`; its match reads the row so far */
+};
+
 enum job_as_of {
     JOB_AS_OF_EVENT_TIME,
     JOB_AS_OF_NOW,
@@ -79,16 +90,23 @@ struct job_match {
     size_t path_count;
 };
 
+/* One entry of `inputs` or of `sides`. Several sides, and one input, may have the same topic. */
 struct job_input {
-    const char *topic;
-    const char **subjects;
+    const char *setting; /* "inputs.0" or "sides.1", for messages */
+    enum job_role role;
+    bool is_head;      /* an input of an append, other than the last */
+    const char *topic; /* NULL with a pattern */
+    const char *pattern;
+    const struct pattern *compiled_pattern;
+    const char **subjects; /* with a pattern, only those that were given */
     size_t subject_count;
     struct aw_selection selection;
     struct job_position start;
-    struct job_position until; /* append, all but the last input */
-    struct job_match match;    /* this and the rest: an enrichment's sides */
+    struct job_position until; /* heads */
+    struct job_match match;    /* this and the rest: sides */
     enum job_as_of as_of;
     enum job_on_miss on_miss;
+    const char *into;
 };
 
 struct job_registry {
@@ -115,21 +133,28 @@ struct job {
     enum job_guarantee guarantee;
     int64_t commit_interval_ms;
     enum job_keys keys;
-    struct job_pairs kafka; /* as spelled, less those that only repeat what the engine sets */
+    struct job_pairs kafka; /* as spelled, less those that only repeat what the engine sets, and
+ with the assignor that the job needs, if any */
     struct job_registry registry;
-    struct job_input *inputs;
-    size_t input_count;
+    struct job_input *inputs; /* the entries of `inputs`, then those of `sides` */
+    size_t input_count;       /* of both */
+    size_t side_count;        /* of the entries of `sides` alone */
     enum aw_conflict_policy on_conflict;
     struct {
         const char *topic;
         const char *subject;
         const char *record_name;
         const char *source_field;
+        const char **drops;
+        size_t drop_count;
     } output;
     struct {
         const char *topic;
         int64_t max_consecutive;
     } dead_letter;
+    struct {
+        enum job_order order;
+    } merge;
     struct {
         enum job_layout layout;
     } append;
@@ -171,13 +196,23 @@ AW_MUST_USE json_t *job_describe(const struct job *job);
 
 static inline bool job_is_head(const struct job *job, size_t input)
 {
-    return job->mode == JOB_APPEND && input + 1 < job->input_count;
+    return job->inputs[input].is_head;
 }
 
 static inline bool job_is_side(const struct job *job, size_t input)
 {
-    return job->mode == JOB_ENRICH && input != job->enrich.stream;
+    return job->inputs[input].role != JOB_INPUT;
 }
+
+/* Whether anything is joined, under `sides` or among the inputs. */
+static inline bool job_has_sides(const struct job *job)
+{
+    return job->mode == JOB_ENRICH || job->side_count > 0;
+}
+
+/* The first input whose pattern takes this topic, or NULL. No pattern takes the output, the dead
+ * letters, one of Kafka's internal topics, or a topic that an input names. It may take a side's. */
+const struct job_input *job_pattern_for(const struct job *job, const char *topic);
 
 /* Whether the job cannot work without the subject TOPIC-key of this input. */
 bool job_needs_key_subject(const struct job *job, size_t input);

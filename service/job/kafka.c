@@ -155,8 +155,9 @@ static bool read_property(struct kafka_reader *kafka, struct node *node)
     if (*value == '\0')
         return true;
     aw_table_put(&kafka->nodes, &kafka->scratch, name, node);
-    job->kafka.items[job->kafka.count++] = (struct job_pair){
-        aw_arena_copy_text(&job->arena, node->key), aw_arena_copy_text(&job->arena, value)};
+    const struct job_pair pair = {aw_arena_copy_text(&job->arena, node->key),
+                                  aw_arena_copy_text(&job->arena, value)};
+    AW_PUSH(&job->arena, job->kafka.items, job->kafka.count, pair);
     return true;
 }
 
@@ -208,9 +209,7 @@ static bool check_limits(struct kafka_reader *kafka)
 
 bool job_read_kafka(const struct job_reader *reader, const struct node *node)
 {
-    struct job *job = reader->job;
     struct kafka_reader kafka = {.reader = reader, .conf = rd_kafka_conf_new()};
-    job->kafka.items = aw_arena_allocate(&job->arena, node->count, sizeof *job->kafka.items);
     bool ok = true;
     for (size_t i = 0; ok && i < node->count; i++)
         ok = read_property(&kafka, node->children[i]);

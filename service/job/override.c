@@ -96,7 +96,7 @@ static struct node *find_target(const struct override *override, struct node *no
 {
     bool is_list = setting != NULL && setting_is_list(setting);
     bool has_rows =
-        setting != NULL && (setting->form == SETTING_SECTION || setting->form == SETTING_INPUTS ||
+        setting != NULL && (setting->form == SETTING_SECTION || setting_holds_inputs(setting) ||
                             setting->form == SETTING_MATCH);
     size_t length = has_rows || setting == NULL ? strcspn(path, ".") : strlen(path);
     const char *key = aw_arena_copy_span(override->arena, path, length);

@@ -42,19 +42,24 @@ static bool refuse_key(const struct setting *section, const struct node *node, s
     return false;
 }
 
-static bool read_inputs(const struct job_reader *reader, const struct node *node)
+/* Adds the entries of `inputs`, or of `sides`, to those that the job has. */
+static bool read_inputs(const struct job_reader *reader, const struct setting *list,
+                        const struct node *node)
 {
     struct job *job = reader->job;
     if (!job_expect_kind(reader, node, NODE_LIST))
         return false;
-    if (node->count == 0)
+    if (node->count == 0 && list->is_required)
         return NODE_FAIL(node, reader->err, "the list is empty\n  add `- topic: NAME`");
-    job->inputs = aw_arena_allocate(&job->arena, node->count, sizeof *job->inputs);
-    job->input_count = node->count;
-    const struct setting *input = setting_find("inputs[]");
     for (size_t i = 0; i < node->count; i++) {
-        if (!job_read_section(reader, input, node->children[i], &job->inputs[i]))
+        struct job_input input = {
+            .setting = aw_arena_printf(&job->arena, "%s.%zu", list->path, i),
+            .role = list->form == SETTING_SIDES ? JOB_SIDE : JOB_INPUT,
+        };
+        if (!job_read_section(reader, setting_find("inputs[]"), node->children[i], &input))
             return false;
+        AW_PUSH(&job->arena, job->inputs, job->input_count, input);
+        job->side_count += input.role == JOB_SIDE;
     }
     return true;
 }
@@ -92,9 +97,11 @@ static bool read_absent(const struct job_reader *reader, const struct setting *r
         }
         return true;
     }
+    /* A row of an entry serves `inputs` and `sides` alike, and the node says which it is. */
+    const char *entry = strstr(row->path, "[].");
     if (row->is_required)
         return NODE_FAIL(parent, reader->err, "`%s` is missing or empty\n  it is required. %s",
-                         row->path, row->help);
+                         entry != NULL ? entry + strlen("[].") : row->path, row->help);
     if (row->fallback == NULL)
         return true;
     const struct node fallback = {.kind = NODE_TEXT, .text = row->fallback, .origin = "default"};
@@ -108,7 +115,8 @@ static bool read_given(const struct job_reader *reader, const struct setting *ro
     case SETTING_SECTION:
         return job_read_section(reader, row, node, base);
     case SETTING_INPUTS:
-        return read_inputs(reader, node);
+    case SETTING_SIDES:
+        return read_inputs(reader, row, node);
     case SETTING_MATCH:
         return read_match(reader, row, node, base);
     default:

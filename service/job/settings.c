@@ -1,6 +1,7 @@
 #include "service/job/settings.h"
 
 #define JOB(member) .offset = offsetof(struct job, member)
+#define JOB_ARRAY(member, count) JOB(member), .count_offset = offsetof(struct job, count)
 #define INPUT(member) .offset = offsetof(struct job_input, member)
 #define INPUT_ARRAY(member, count) INPUT(member), .count_offset = offsetof(struct job_input, count)
 #define WORDS(...) .words = ((const char *const[]){__VA_ARGS__, NULL})
@@ -10,7 +11,8 @@
 #define DAY_MS (MINUTE_MS * 60 * 24)
 
 /* A section's rows are read in this order: `kafka` is checked against `guarantee` and
- * `commit_interval`, and `enrich.stream` against `inputs`. */
+ * `commit_interval`, `sides` follow `inputs`, and `enrich.stream` is checked against `inputs`.
+ * A row below "inputs[]" serves `sides` too; its `use` says for which entries it is valid. */
 const struct setting settings[] = {
     {"", SETTING_SECTION, .help = "An avroweld job."},
     {"name", SETTING_TEXT, JOB(name), .is_required = true,
@@ -64,11 +66,15 @@ const struct setting settings[] = {
      .secrecy = SETTING_SECRET, .help = "The password of that key."},
 
     {"inputs", SETTING_INPUTS, .is_required = true,
-     .help =
-         "The topics to read, each at most once. An append and an enrichment need two or more."},
+     .help = "The topics to read. An append needs two or more, and so does an enrichment with no "
+             "`sides`. Only sides may share a topic with another entry."},
     {"inputs[]", SETTING_SECTION, .help = "One topic to read."},
-    {"inputs[].topic", SETTING_TOPIC, INPUT(topic), .is_required = true,
-     .help = "The topic. It must exist."},
+    {"inputs[].topic", SETTING_TOPIC, INPUT(topic),
+     .help = "The topic. It must exist. Required, unless there is a `pattern`."},
+    {"inputs[].pattern", SETTING_PATTERN, INPUT(pattern), .use = SETTING_ON_MERGED,
+     .help = "In place of `topic`, a regular expression (PCRE2) for the whole name. Each topic "
+             "that matches, now or later, is an input with these settings; but never the output, "
+             "the dead letters, or a topic that another input names or matches first."},
     {"inputs[].subjects", SETTING_SUBJECTS, INPUT_ARRAY(subjects, subject_count), .minimum = 1,
      .derived = "`[TOPIC-value]`", .help = "The subjects that hold the topic's value schemas."},
     {"inputs[].start", SETTING_POSITION, INPUT(start), WORDS("earliest", "latest"),
@@ -111,6 +117,13 @@ const struct setting settings[] = {
      .derived = "`drop` for a signal, `keep` for a table", .use = SETTING_ON_SIDES,
      .help = "What becomes of a record that finds no event: nothing is emitted, the side's fields "
              "are null, or it is a bad record."},
+    {"inputs[].into", SETTING_FIELD_NAME, INPUT(into), .use = SETTING_ON_SIDES,
+     .help = "Nests the side's fields in one record of this name, which must be free. A miss under "
+             "`keep` makes that one field null."},
+    {"sides", SETTING_SIDES,
+     .help = "Topics to join to the result of any mode, in order. Each takes the settings of "
+             "`inputs[]` that suit a side. Here `match.stream` reads the row so far, by output "
+             "names, so one side can look up by another's field."},
 
     {"schema", SETTING_SECTION, .help = "How schemas are reconciled."},
     {"schema.on_conflict", SETTING_WORD, JOB(on_conflict), WORDS("string", "widen", "fail"),
@@ -128,6 +141,8 @@ const struct setting settings[] = {
      .help = "The output record's full name, such as `shop.Order`."},
     {"output.source_field", SETTING_FIELD_NAME, JOB(output.source_field),
      .help = "Adds a string field of this name, holding the name of the input topic."},
+    {"output.drop", SETTING_PATHS, JOB_ARRAY(output.drops, output.drop_count),
+     .help = "The fields to leave out once all sides are joined, by their output names."},
 
     {"dead_letter", SETTING_SECTION, .help = "Where bad records go."},
     {"dead_letter.topic", SETTING_TOPIC, JOB(dead_letter.topic),
@@ -136,14 +151,20 @@ const struct setting settings[] = {
      RANGE(QUANTITY_COUNT, 0, INT64_MAX), .fallback = "1000",
      .help = "More bad records than this in a row, from one partition, stop the service."},
 
+    {"merge", SETTING_SECTION, .use = SETTING_IN_MERGE, .help = "How inputs are merged."},
+    {"merge.order", SETTING_WORD, JOB(merge.order), WORDS("arrival", "time"), .fallback = "arrival",
+     .help = "Whether a replica takes records as they come, or always the earliest of its "
+             "partitions by Kafka timestamp. `time` uses the `range` assignor."},
+
     {"append", SETTING_SECTION, .use = SETTING_IN_APPEND, .help = "How inputs are appended."},
     {"append.layout", SETTING_WORD, JOB(append.layout), WORDS("identical", "merge"),
      .fallback = "identical",
      .help = "Whether the inputs must have the same fields in the same order, or are reconciled as "
              "in a merge."},
 
-    {"enrich", SETTING_SECTION, .use = SETTING_IN_ENRICH, .help = "How a stream is enriched."},
+    {"enrich", SETTING_SECTION, .use = SETTING_WITH_SIDES, .help = "How sides are joined."},
     {"enrich.stream", SETTING_STREAM, JOB(enrich.stream), .derived = "the first input",
+     .use = SETTING_IN_ENRICH,
      .help = "The topic of the input to enrich. The other inputs are sides."},
     {"enrich.history", SETTING_QUANTITY, JOB(enrich.history_ms),
      RANGE(QUANTITY_DURATION, 0, 36500 * DAY_MS), .fallback = "1h",
@@ -208,19 +229,30 @@ const struct setting *setting_child(const struct setting *parent, const char *ke
     return NULL;
 }
 
+bool setting_holds_inputs(const struct setting *setting)
+{
+    return setting->form == SETTING_INPUTS || setting->form == SETTING_SIDES;
+}
+
 bool setting_is_list(const struct setting *setting)
 {
-    return setting->form == SETTING_INPUTS || setting->form == SETTING_SUBJECTS ||
+    return setting_holds_inputs(setting) || setting->form == SETTING_SUBJECTS ||
            setting->form == SETTING_PATHS || setting->form == SETTING_MATCH_PATHS;
 }
 
 bool setting_applies(const struct setting *setting, const struct job *job, size_t input)
 {
     switch (setting->use) {
+    case SETTING_IN_MERGE:
+        return job->mode == JOB_MERGE;
     case SETTING_IN_APPEND:
         return job->mode == JOB_APPEND;
     case SETTING_IN_ENRICH:
         return job->mode == JOB_ENRICH;
+    case SETTING_WITH_SIDES:
+        return job_has_sides(job);
+    case SETTING_ON_MERGED:
+        return job->mode == JOB_MERGE && !job_is_side(job, input);
     case SETTING_ON_HEADS:
         return job_is_head(job, input);
     case SETTING_ON_SIDES:
@@ -230,13 +262,21 @@ bool setting_applies(const struct setting *setting, const struct job *job, size_
     }
 }
 
+bool setting_suits_sides(const struct setting *setting)
+{
+    return setting->use != SETTING_ON_MERGED && setting->use != SETTING_ON_HEADS;
+}
+
 const char *setting_use_text(enum setting_use use)
 {
     static const char *const texts[] = {
+        [SETTING_IN_MERGE] = "`mode: merge`",
         [SETTING_IN_APPEND] = "`mode: append`",
         [SETTING_IN_ENRICH] = "`mode: enrich`",
+        [SETTING_WITH_SIDES] = "`mode: enrich` or a job with `sides`",
+        [SETTING_ON_MERGED] = "an input of `mode: merge`",
         [SETTING_ON_HEADS] = "an input of `mode: append` other than the last",
-        [SETTING_ON_SIDES] = "a side of `mode: enrich`",
+        [SETTING_ON_SIDES] = "a side",
     };
     return texts[use];
 }

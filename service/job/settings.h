@@ -8,9 +8,11 @@
 /* How a value is written, and so what type its member has. */
 enum setting_form {
     SETTING_SECTION,
-    SETTING_INPUTS,
+    SETTING_INPUTS, /* this and the next: a list of "inputs[]" sections */
+    SETTING_SIDES,
     SETTING_TEXT,
     SETTING_TOPIC,
+    SETTING_PATTERN,
     SETTING_FIELD_NAME,
     SETTING_FULL_NAME,
     SETTING_WORD,     /* an enum */
@@ -31,8 +33,11 @@ enum setting_form {
 /* Where a setting has an effect. Anywhere else it is refused. */
 enum setting_use {
     SETTING_ALWAYS,
+    SETTING_IN_MERGE,
     SETTING_IN_APPEND,
     SETTING_IN_ENRICH,
+    SETTING_WITH_SIDES,
+    SETTING_ON_MERGED,
     SETTING_ON_HEADS,
     SETTING_ON_SIDES,
 };
@@ -44,7 +49,7 @@ enum setting_secrecy {
 };
 
 struct setting {
-    const char *path; /* "" is the whole file, and "inputs[]" one input */
+    const char *path; /* "" is the whole file, and "inputs[]" one entry of `inputs` or `sides` */
     enum setting_form form;
     enum quantity_kind quantity;
     size_t offset;            /* in struct job, or below "inputs[]" in struct job_input */
@@ -76,10 +81,16 @@ const struct setting *setting_next_child(const struct setting *parent,
 /* The last component of the path. */
 const char *setting_key(const struct setting *setting);
 
+/* Whether it is `inputs` or `sides`. */
+bool setting_holds_inputs(const struct setting *setting);
+
 bool setting_is_list(const struct setting *setting);
 
 /* `input` matters only for a setting of an input. */
 bool setting_applies(const struct setting *setting, const struct job *job, size_t input);
+
+/* Whether a row below "inputs[]" can have an effect under `sides`. */
+bool setting_suits_sides(const struct setting *setting);
 
 /* Completes "applies only to ...". NULL for SETTING_ALWAYS. */
 const char *setting_use_text(enum setting_use use);

@@ -10,6 +10,9 @@ static bool refuse_unused(const struct job_reader *reader, const struct setting 
         if (child != NULL && !setting_applies(row, reader->job, input))
             return NODE_FAIL(child, reader->err, "applies only to %s\n  remove it",
                              setting_use_text(row->use));
+        if (child != NULL && row->form == SETTING_SECTION &&
+            !refuse_unused(reader, row, child, input))
+            return false;
     }
     return true;
 }
@@ -49,7 +52,7 @@ static bool check_until(const struct job_reader *reader, const struct job_input 
 /* Leaves out repeats, which would make one subject count as two. */
 static void settle_subjects(struct job *job, struct job_input *input, struct aw_arena *scratch)
 {
-    if (input->subject_count == 0) {
+    if (input->subject_count == 0 && input->topic != NULL) {
         input->subjects = aw_arena_allocate(&job->arena, 1, sizeof *input->subjects);
         input->subjects[input->subject_count++] =
             aw_arena_printf(&job->arena, "%s-value", input->topic);
@@ -63,6 +66,28 @@ static void settle_subjects(struct job *job, struct job_input *input, struct aw_
     input->subject_count = seen.count;
 }
 
+static bool check_topic_or_pattern(const struct job_reader *reader, const struct job_input *input,
+                                   const struct node *node)
+{
+    if (input->topic == NULL && input->pattern == NULL) {
+        const struct node *empty = node_get(node, "topic");
+        bool is_merged = reader->job->mode == JOB_MERGE && input->role == JOB_INPUT;
+        return NODE_FAIL(empty != NULL ? empty : node, reader->err,
+                         "`topic` is missing or empty\n  name the topic to read%s",
+                         is_merged ? ", or give a `pattern`" : "");
+    }
+    if (input->pattern == NULL)
+        return true;
+    if (input->topic != NULL)
+        return NODE_FAIL(node_get(node, "pattern"), reader->err,
+                         "a pattern stands in place of `topic`\n  keep one of the two");
+    if (input->start.kind == JOB_AT_OFFSETS)
+        return NODE_FAIL(node_get(node, "start"), reader->err,
+                         "offsets belong to one topic, and a pattern has many\n"
+                         "  give a time, or name that topic in an input of its own");
+    return true;
+}
+
 static bool settle_input(const struct job_reader *reader, size_t index, const struct node *node,
                          struct aw_arena *scratch)
 {
@@ -74,41 +99,123 @@ static bool settle_input(const struct job_reader *reader, size_t index, const st
     if (node_find(node, "on_miss") == NULL)
         input->on_miss = is_table ? JOB_MISS_KEEP : JOB_MISS_DROP;
     return refuse_unused(reader, setting_find("inputs[]"), node, index) &&
+           check_topic_or_pattern(reader, input, node) &&
            check_until(reader, input, node_find(node, "until"), scratch);
 }
 
-/* Each topic has one role: reading what the job writes would loop for ever. */
-static bool claim_topic(const struct job_reader *reader, struct aw_table *roles,
-                        const struct node *node, const char *role, struct aw_arena *scratch)
+static const struct node *entry_node(const struct node *root, size_t index)
 {
-    if (node == NULL)
-        return true;
-    const char *taken = aw_table_get(roles, aw_bytes_of_text(node->text));
-    if (taken != NULL)
-        return NODE_FAIL(node, reader->err, "`%s` is also %s\n  give each its own topic",
-                         node->text, taken);
-    aw_table_put(roles, scratch, aw_bytes_of_text(node->text), aw_arena_copy_text(scratch, role));
+    const struct node *inputs = node_get(root, "inputs");
+    return index < inputs->count ? inputs->children[index]
+                                 : node_get(root, "sides")->children[index - inputs->count];
+}
+
+static bool settle_inputs(const struct job_reader *reader, const struct node *root,
+                          struct aw_arena *scratch)
+{
+    struct job *job = reader->job;
+    const struct node *inputs = node_get(root, "inputs");
+    if (job->mode == JOB_APPEND && inputs->count < 2)
+        return NODE_FAIL(inputs, reader->err, "`mode: append` needs two or more inputs");
+    if (job->mode == JOB_ENRICH && job->input_count < 2)
+        return NODE_FAIL(inputs, reader->err,
+                         "`mode: enrich` needs two or more inputs, or `sides`");
+    for (size_t i = 0; i < inputs->count; i++) {
+        job->inputs[i].is_head = job->mode == JOB_APPEND && i + 1 < inputs->count;
+        if (job->mode == JOB_ENRICH && i != job->enrich.stream)
+            job->inputs[i].role = JOB_SIDE_AMONG_INPUTS;
+    }
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (!settle_input(reader, i, entry_node(root, i), scratch))
+            return false;
+    }
     return true;
 }
 
-static bool settle_topics(const struct job_reader *reader, const struct node *root,
-                          struct aw_arena *scratch)
+/* Names that can each be put to one use. */
+struct names {
+    const char *kind;
+    struct aw_table uses;
+    struct aw_arena *arena;
+};
+
+static void note_use(struct names *names, const char *name, const char *use)
+{
+    aw_table_put(&names->uses, names->arena, aw_bytes_of_text(name),
+                 aw_arena_copy_text(names->arena, use));
+}
+
+static bool claim(struct names *names, const struct node *node, const char *use,
+                  struct aw_error *err)
+{
+    if (node == NULL)
+        return true;
+    const char *taken = aw_table_get(&names->uses, aw_bytes_of_text(node->text));
+    if (taken != NULL)
+        return NODE_FAIL(node, err, "`%s` is also %s\n  give each its own %s", node->text, taken,
+                         names->kind);
+    note_use(names, node->text, use);
+    return true;
+}
+
+/* A topic has one committed offset, so it is at most one input; sides commit none. Reading what
+ * the job writes would loop for ever. */
+static bool check_topics(const struct job_reader *reader, const struct node *root,
+                         struct aw_arena *scratch)
 {
     const struct job *job = reader->job;
-    const struct node *inputs = node_get(root, "inputs");
-    if (job->mode != JOB_MERGE && job->input_count < 2)
-        return NODE_FAIL(inputs, reader->err, "`mode: %s` needs two or more inputs",
-                         job_mode_name(job->mode));
-    struct aw_table roles = {0};
+    struct names topics = {.kind = "topic", .arena = scratch};
     for (size_t i = 0; i < job->input_count; i++) {
-        const struct node *input = inputs->children[i];
-        if (!claim_topic(reader, &roles, node_get(input, "topic"), "an input", scratch) ||
-            !settle_input(reader, i, input, scratch))
+        if (!job_is_side(job, i) &&
+            !claim(&topics, node_find(entry_node(root, i), "topic"), "an input", reader->err))
             return false;
     }
-    return claim_topic(reader, &roles, node_find(root, "output.topic"), "the output", scratch) &&
-           claim_topic(reader, &roles, node_find(root, "dead_letter.topic"), "for dead letters",
-                       scratch);
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (job_is_side(job, i))
+            note_use(&topics, job->inputs[i].topic,
+                     job->inputs[i].role == JOB_SIDE ? "a side" : "an input");
+    }
+    return claim(&topics, node_find(root, "output.topic"), "the output", reader->err) &&
+           claim(&topics, node_find(root, "dead_letter.topic"), "for dead letters", reader->err);
+}
+
+static bool check_added_fields(const struct job_reader *reader, const struct node *root,
+                               struct aw_arena *scratch)
+{
+    const struct job *job = reader->job;
+    struct names fields = {.kind = "name", .arena = scratch};
+    if (job->output.source_field != NULL)
+        note_use(&fields, job->output.source_field, "output.source_field");
+    for (size_t i = 0; i < job->input_count; i++) {
+        const char *use = aw_arena_printf(scratch, "%s.into", job->inputs[i].setting);
+        if (!claim(&fields, node_find(entry_node(root, i), "into"), use, reader->err))
+            return false;
+    }
+    return true;
+}
+
+/* `range` gives one replica the same partition numbers of every input. */
+static bool settle_assignor(const struct job_reader *reader, const struct node *kafka,
+                            struct aw_arena *scratch)
+{
+    static const struct job_pair range = {"partition.assignment.strategy", "range"};
+    struct job *job = reader->job;
+    if (job->merge.order != JOB_ORDER_TIME)
+        return true;
+    for (size_t i = 0; i < job->kafka.count; i++) {
+        if (strcmp(job->kafka.items[i].name, range.name) != 0)
+            continue;
+        char *rest = aw_arena_copy_text(scratch, job->kafka.items[i].value);
+        for (char *word; (word = strtok_r(rest, ", ", &rest)) != NULL;) {
+            if (strcmp(word, range.value) != 0)
+                return NODE_FAIL(node_get(kafka, range.name), reader->err,
+                                 "`merge.order: time` needs the `range` assignor, which keeps a "
+                                 "key's partitions on one replica\n  remove this property");
+        }
+        return true;
+    }
+    AW_PUSH(&job->arena, job->kafka.items, job->kafka.count, range);
+    return true;
 }
 
 static bool settle_output(const struct job_reader *reader, const struct node *output)
@@ -123,7 +230,8 @@ static bool settle_output(const struct job_reader *reader, const struct node *ou
                 return NODE_FAIL(output, reader->err,
                                  "`%.200s` is also a subject of the input %s, whose schema the job "
                                  "would change\n  set another output.subject",
-                                 job->output.subject, input->topic);
+                                 job->output.subject,
+                                 input->topic != NULL ? input->topic : input->pattern);
         }
     }
     return true;
@@ -138,7 +246,9 @@ bool job_settle(const struct job_reader *reader, const struct node *root)
         return NODE_FAIL(limit, reader->err, "has no effect without dead_letter.topic");
     struct aw_arena scratch = {0};
     bool ok = refuse_unused(reader, setting_find(""), root, 0) &&
-              settle_topics(reader, root, &scratch) &&
+              settle_inputs(reader, root, &scratch) && check_topics(reader, root, &scratch) &&
+              check_added_fields(reader, root, &scratch) &&
+              settle_assignor(reader, node_get(root, "kafka"), &scratch) &&
               settle_output(reader, node_get(root, "output"));
     aw_arena_free(&scratch);
     return ok;

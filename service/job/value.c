@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "service/base/text.h"
+#include "service/job/pattern.h"
 #include "service/job/read.h"
 
 #define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -269,13 +270,33 @@ static bool read_stream(const struct job_reader *reader, const struct node *node
     if (!job_expect_kind(reader, node, NODE_TEXT))
         return false;
     const char **topics = aw_arena_allocate(&job->arena, job->input_count + 1, sizeof *topics);
-    for (size_t i = 0; i < job->input_count; i++)
-        topics[i] = job->inputs[i].topic;
-    int index = text_find_word(topics, node->text);
-    if (index < 0)
-        return refuse_word(reader, node, "the topic of an input", topics);
-    job->enrich.stream = (size_t)index;
-    return true;
+    size_t count = 0;
+    bool is_found = false;
+    for (size_t i = 0; i < job->input_count - job->side_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+        if (input->topic == NULL)
+            continue;
+        topics[count++] = input->topic;
+        /* The topic may be a side as well, and an entry with a match can only be that. */
+        if (strcmp(input->topic, node->text) == 0 &&
+            (!is_found || job->inputs[job->enrich.stream].match.kind != JOB_MATCH_NONE)) {
+            job->enrich.stream = i;
+            is_found = true;
+        }
+    }
+    return is_found || refuse_word(reader, node, "the topic of an input", topics);
+}
+
+static bool read_pattern(const struct job_reader *reader, const struct node *node,
+                         struct job_input *input)
+{
+    input->pattern = job_read_text(reader, node);
+    if (input->pattern == NULL)
+        return false;
+    input->compiled_pattern = pattern_compile(&reader->job->arena, input->pattern, reader->err);
+    if (input->compiled_pattern == NULL)
+        node_locate(node, reader->err);
+    return input->compiled_pattern != NULL;
 }
 
 static bool read_address(const struct job_reader *reader, const struct node *node)
@@ -324,6 +345,8 @@ bool job_read_value(const struct job_reader *reader, const struct setting *setti
                read_casts(reader, setting, node, &input->selection);
     case SETTING_POSITION:
         return read_position(reader, setting, node, member);
+    case SETTING_PATTERN:
+        return read_pattern(reader, node, input);
     case SETTING_STREAM:
         return read_stream(reader, node);
     case SETTING_ADDRESS:

@@ -20,6 +20,8 @@ static const char *name_form(const struct setting *setting)
     static const char *const forms[] = {
         [SETTING_SECTION] = "section",
         [SETTING_INPUTS] = "inputs",
+        [SETTING_SIDES] = "sides",
+        [SETTING_PATTERN] = "pattern",
         [SETTING_TEXT] = "text",
         [SETTING_TOPIC] = "topic",
         [SETTING_FIELD_NAME] = "field_name",
@@ -49,11 +51,12 @@ static json_t *list_settings(void)
             quantity_write(row->quantity, row->maximum, &maximum);
         json_array_append_new(
             list,
-            json_pack("{s:s, s:s, s:o, s:I, s:s, s:b, s:s?, s:s?, s:s?, s:s}", "path", row->path,
-                      "form", name_form(row), "words", list_words(row->words), "minimum",
+            json_pack("{s:s, s:s, s:o, s:I, s:s, s:b, s:s?, s:s?, s:s?, s:b, s:s}", "path",
+                      row->path, "form", name_form(row), "words", list_words(row->words), "minimum",
                       (json_int_t)row->minimum, "maximum", aw_buffer_text(&maximum), "required",
                       row->is_required, "fallback", row->fallback, "derived", row->derived, "use",
-                      setting_use_text(row->use), "help", row->help));
+                      setting_use_text(row->use), "suits_sides", setting_suits_sides(row), "help",
+                      row->help));
         aw_buffer_free(&maximum);
     }
     return list;

@@ -38,6 +38,17 @@ def section(tables: Tables, setting: Setting) -> Schema:
     }
 
 
+def entry(tables: Tables, is_side: bool) -> Schema:
+    """One item of `inputs` or of `sides`, whose rows are the same."""
+    item = next(setting for setting in tables.settings if setting.path == "inputs[]")
+    schema = section(tables, item)
+    if not is_side:
+        return schema | {"anyOf": [{"required": [key]} for key in ("topic", "pattern")]}
+    keys = [key for key, child in tables.children(item).items() if child.suits_sides]
+    shared = {key: {"$ref": f"#/definitions/input/properties/{key}"} for key in keys}
+    return schema | {"properties": shared, "required": ["topic"]}
+
+
 def kafka(tables: Tables) -> Schema:
     return map_of(
         [TEXT, {"type": "array", "items": TEXT}, UNSET],
@@ -53,13 +64,13 @@ def kafka(tables: Tables) -> Schema:
 def alternatives(tables: Tables, setting: Setting) -> list[Schema]:
     words = [{"enum": setting.words}, INJECTED]
     texts = {"type": "array", "items": TEXT, "minItems": setting.minimum}
-    if setting.form == "inputs":
-        item = tables.settings[tables.settings.index(setting) + 1]
-        return [{"type": "array", "minItems": 1, "items": section(tables, item)}]
     forms: dict[str, list[Schema]] = {
         "section": [section(tables, setting)],
+        "inputs": [{"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/input"}}],
+        "sides": [{"type": "array", "items": {"$ref": "#/definitions/side"}}],
         "match": [*words, section(tables, setting)],
         "text": [TEXT],
+        "pattern": [TEXT],
         "topic": spelled("[A-Za-z0-9._-]{1,249}", SCALARS),
         "field_name": spelled(NAME),
         "full_name": spelled(rf"{NAME}(\.{NAME})*"),
@@ -99,6 +110,8 @@ def job_schema(tables: Tables) -> str:
         "title": "avroweld job",
         **section(tables, tables.settings[0]),
         "definitions": {
+            "input": entry(tables, is_side=False),
+            "side": entry(tables, is_side=True),
             "injected": {"title": "Injected at launch", "type": "string", "pattern": r"\$\{"},
             "unset": {"title": "Left at its default", "enum": [None, ""]},
         },

@@ -21,6 +21,7 @@ class Setting:
     fallback: str | None
     derived: str | None
     use: str | None
+    suits_sides: bool
     help: str
 
     @property
@@ -46,6 +47,8 @@ class Setting:
             return f"{', '.join(others)} or {last}"
         name = {
             "inputs": "list of inputs",
+            "sides": "list of sides",
+            "pattern": "regular expression",
             "field_name": "Avro name",
             "full_name": "Avro full name",
             "subjects": "list of text",

@@ -57,7 +57,7 @@ def complete(excerpt):
         keys = {*job, *(key for entry in job["inputs"] for key in entry)}
         if keys & {"append", "until"}:
             job["mode"] = "append"
-        if keys & {"enrich", "match", "as_of", "on_miss"}:
+        if keys & {"match", "as_of", "on_miss", "into"} or ("enrich" in job and "sides" not in job):
             job["mode"] = "enrich"
     return job
 
@@ -104,6 +104,12 @@ def test_a_published_job_loads_and_fits_the_schema(text, may_be_excerpt, tmp_pat
         ("inputs: [{topic: a, cast: {x: 'decimal(5, 1)'}, rename: {a.b: c}}]", True),
         ("inputs: [{topic: a, cast: {x: null}, rename: {y: ''}}]", True),
         ("inputs: [{topic: a}, {topic: b, match: {stream: [x], side: y}}]", True),
+        ("{sides: [{topic: c, match: key, into: c}], enrich: {history: 1m}}", True),
+        ("{inputs: [{pattern: 'a.*'}], merge: {order: time}, output: {drop: [a.b]}}", True),
+        ("sides: []", True),
+        ("sides: [{pattern: a}]", False),
+        ("sides: [{topic: c, until: end}]", False),
+        ("sides: [{topic: c, into: a.b}]", False),
         ("commit_interval: 100", False),
         ("mode: union", False),
         ("gaurantee: at_least_once", False),

@@ -14,6 +14,7 @@ static void defaults_are_filled_in(void **state)
         "'inputs':[{'topic':'a','subjects':['a-value'],'start':'earliest'},"
         "{'topic':'b','subjects':['b-value'],'start':'earliest'}],"
         "'schema':{'on_conflict':'string'},'output':{'topic':'out','subject':'out-value'},"
+        "'merge':{'order':'arrival'},"
         "'http':{'listen':'0.0.0.0:8080'},'log':{'level':'info','format':'text'}}");
 }
 
