@@ -40,27 +40,3 @@ static inline struct aw_bytes headers_last(struct headers headers, const char *n
     }
     return (struct aw_bytes){0};
 }
-
-enum destination {
-    TO_OUTPUT,
-    TO_DEAD_LETTERS,
-    DESTINATION_COUNT,
-};
-
-struct outgoing {
-    enum destination destination;
-    int32_t source_partition; /* places a record that has no key */
-    int64_t timestamp_ms;     /* not positive for "now" */
-    struct aw_bytes key;
-    struct aw_bytes value;
-    struct headers headers;
-};
-
-/* The bytes of key, value and headers, without Kafka's own framing. */
-static inline size_t outgoing_size(const struct outgoing *record)
-{
-    size_t size = record->key.size + record->value.size;
-    for (size_t i = 0; i < record->headers.count; i++)
-        size += strlen(record->headers.items[i].name) + record->headers.items[i].value.size;
-    return size;
-}

@@ -1,7 +1,7 @@
 /* Writes Kafka records to standard output as JSON Lines, in the form that `try` reads. */
 #pragma once
 
-#include "service/base/record.h"
+#include "service/base/sink.h"
 #include "service/registry/registry.h"
 
 struct printer {

@@ -158,7 +158,7 @@ static enum sink_result keep(struct sink *self, const struct outgoing *outgoing,
     struct sample_record *kept = &output->records[output->count];
     kept->record = (struct record){
         .offset = (int64_t)output->count++,
-        .timestamp_ms = outgoing->timestamp_ms,
+        .timestamp_ms = outgoing->timestamp_ms == OUTGOING_NOW ? 0 : outgoing->timestamp_ms,
         .key = copy_bytes(arena, outgoing->key),
         .value = copy_bytes(arena, outgoing->value),
     };
@@ -172,12 +172,19 @@ static enum sink_result keep(struct sink *self, const struct outgoing *outgoing,
     return SINK_DONE;
 }
 
-static enum sink_result commit(struct sink *self, const struct placed_mark *marks, size_t count,
-                               struct aw_error *err)
+static enum sink_result commit(struct sink *self, const struct committed_offset *offsets,
+                               size_t count, struct aw_error *err)
 {
-    (void)err;
-    for (size_t i = 0; i < count; i++)
-        stage_of_sink(self)->inputs[marks[i].place.input].committed = marks[i].mark;
+    struct stage *stage = stage_of_sink(self);
+    const struct job *job = stage->samples->job;
+    for (size_t i = 0; i < count; i++) {
+        size_t input = 0;
+        while (job->inputs[input].topic != offsets[i].topic)
+            input++;
+        if (!aw_mark_read(offsets[i].offset, aw_bytes_of_text(offsets[i].metadata),
+                          &stage->inputs[input].committed, err))
+            return SINK_FAILED;
+    }
     return SINK_DONE;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "service/base/sink.h"
+#include "service/base/source.h"
 #include "service/cli/samples.h"
 
 struct stage_input {

@@ -39,7 +39,9 @@ static void compose(struct letter *letter, struct engine *engine, const struct r
     /* It gets the present time, since its own may be what the broker refused. */
     letter->outgoing = (struct outgoing){
         .destination = TO_DEAD_LETTERS,
-        .source_partition = record->place.partition,
+        .origin = {engine->job->inputs[record->place.input].topic, record->place.partition,
+                   record->offset},
+        .timestamp_ms = OUTGOING_NOW,
         .key = record->key,
         .value = record->value,
         .headers = {items, headers.count},
@@ -94,15 +96,14 @@ static enum step stop_at(struct engine *engine, const struct lane *lane, int64_t
 static enum step send_letter(struct engine *engine, struct lane *lane, const struct record *record,
                              struct headers headers, const struct aw_error *cause)
 {
-    size_t attempt = lane->refusal.offset == record->offset ? lane->refusal.of_dead_letter : 0;
     enum step step = STEP_BAD;
-    for (; step == STEP_BAD && attempt < AW_COUNT_OF(GUESSED_LIMITS); attempt++) {
+    for (size_t attempt = 0; step == STEP_BAD && attempt < AW_COUNT_OF(GUESSED_LIMITS); attempt++) {
         size_t known = engine->sink->dead_letter_limit;
         size_t limit = GUESSED_LIMITS[attempt];
         struct letter letter;
         compose(&letter, engine, record, headers, cause);
         cut_to_fit(&letter, known > 0 && known < limit ? known : limit);
-        step = step_write(engine, lane, record, &letter.outgoing);
+        step = step_write(engine, &letter.outgoing);
     }
     if (step != STEP_BAD)
         return step;

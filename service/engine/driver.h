@@ -38,15 +38,9 @@ struct transaction {
     size_t records; /* results and dead letters written */
     size_t dead_letters;
     size_t bytes;
-    struct lane *last_lane; /* of the last record written */
-    int64_t last_offset;
-    enum destination last_destination;
     bool hopeless; /* the sink has failed for good */
     bool doomed;   /* the sink wants it aborted */
     int64_t due_ms;
-    /* After a refusal, transactions are cut in halves until one holds the culprit alone. */
-    size_t record_limit;
-    size_t suspects;
 };
 
 enum engine_state {

@@ -142,7 +142,7 @@ static bool finish_at_goal(struct engine *engine)
 static bool commit_when_due(struct engine *engine)
 {
     const struct transaction *transaction = &engine->transaction;
-    if (transaction_must_end(transaction) || engine->now_ms >= transaction->due_ms)
+    if (transaction_must_end(engine) || engine->now_ms >= transaction->due_ms)
         return transaction_commit(engine) != ENDING_FAILED;
     if (transaction_has_progress(engine))
         engine_wake_in(engine, transaction->due_ms - engine->now_ms);
@@ -321,7 +321,6 @@ bool engine_run(const struct engine_setup *setup, struct aw_error *err)
         .driver = create_driver(job),
         .inputs = aw_allocate(job->input_count, sizeof *engine.inputs),
         .launch_ends = aw_allocate(job->input_count, sizeof *engine.launch_ends),
-        .transaction.record_limit = SIZE_MAX,
         .err = err,
         .workspace = aw_workspace_create(),
         .metrics.inputs = aw_allocate(job->input_count, sizeof *engine.metrics.inputs),

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "service/base/sink.h"
+#include "service/base/source.h"
 #include "service/catalog/catalog.h"
 #include "service/metrics/metrics.h"
 

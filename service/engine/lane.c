@@ -22,7 +22,6 @@ struct lane *lane_create(struct source *source, struct place place, bool side)
     lane->side = side;
     lane->mark = AW_NO_MARK;
     lane->committed = AW_NO_OFFSET;
-    lane->refusal.offset = AW_NO_OFFSET;
     return lane;
 }
 
@@ -47,7 +46,6 @@ void lane_destroy(struct lane *lane)
 {
     drop_all(lane);
     free(lane->held);
-    free(lane->refusal.of_result);
     free(lane);
 }
 

@@ -9,13 +9,6 @@ struct lane_doubt {
     int64_t deadline_ms;
 };
 
-/* A record that the broker refused when it was alone in a transaction. */
-struct lane_refusal {
-    int64_t offset;
-    struct aw_error *of_result; /* NULL if it was a dead letter from the first */
-    size_t of_dead_letter;      /* how many times */
-};
-
 struct lane {
     struct place place;
     bool side;           /* read outside the group, and never committed */
@@ -28,7 +21,6 @@ struct lane {
     int64_t committed;
     int64_t fetched; /* the offset after the last one received */
     struct lane_doubt doubt;
-    struct lane_refusal refusal;
     struct source *source;
     struct record *held; /* a ring; its capacity is a power of two */
     size_t held_capacity;

@@ -61,18 +61,14 @@ bool step_check_first(struct engine *engine, const struct catalog_entry *entry,
     return checked->data[entry->handle];
 }
 
-enum step step_write(struct engine *engine, struct lane *lane, const struct record *record,
-                     const struct outgoing *outgoing)
+enum step step_write(struct engine *engine, const struct outgoing *outgoing)
 {
     struct transaction *transaction = &engine->transaction;
-    if (AW_UNLIKELY(transaction_must_end(transaction)))
+    if (AW_UNLIKELY(transaction_must_end(engine)))
         return STEP_WAIT;
     switch (engine->sink->write(engine->sink, outgoing, engine->err)) {
     case SINK_DONE:
         transaction->records++;
-        transaction->last_lane = lane;
-        transaction->last_offset = record->offset;
-        transaction->last_destination = outgoing->destination;
         return STEP_DONE;
     case SINK_RETRY:
         engine_wake_in(engine, 0);
@@ -110,19 +106,15 @@ static struct headers surviving_headers(struct engine *engine, struct headers he
 enum step step_emit(struct engine *engine, struct lane *lane, const struct record *record,
                     struct headers headers, struct aw_bytes key, struct aw_bytes value)
 {
-    if (AW_UNLIKELY(lane->refusal.offset == record->offset && lane->refusal.of_result != NULL)) {
-        *engine->err = *lane->refusal.of_result;
-        return STEP_BAD;
-    }
     struct outgoing result = {
         .destination = TO_OUTPUT,
-        .source_partition = lane->place.partition,
+        .origin = {engine_topic(engine, lane), lane->place.partition, record->offset},
         .timestamp_ms = record->timestamp_ms,
         .key = key,
         .value = value,
         .headers = headers.count > 0 ? surviving_headers(engine, headers) : headers,
     };
-    enum step step = step_write(engine, lane, record, &result);
+    enum step step = step_write(engine, &result);
     if (AW_LIKELY(step == STEP_DONE)) {
         engine->transaction.bytes += key.size + value.size;
         lane->mark.bad_run = 0;

@@ -45,5 +45,4 @@ AW_MUST_USE enum step step_reject(struct engine *engine, struct lane *lane,
                                   const struct record *record, struct headers headers);
 
 /* Hands a record to the sink, as part of the transaction. For the two steps above. */
-AW_MUST_USE enum step step_write(struct engine *engine, struct lane *lane,
-                                 const struct record *record, const struct outgoing *outgoing);
+AW_MUST_USE enum step step_write(struct engine *engine, const struct outgoing *outgoing);

@@ -11,7 +11,6 @@
 enum {
     RETRY_DELAY_MS = 50,
     STOP_PATIENCE_MS = 20000,
-    LARGEST_RECORD_LIMIT = 1 << 20,
 };
 
 static bool has_moved(const struct lane *lane)
@@ -61,43 +60,7 @@ static enum ending fail(struct engine *engine, const struct aw_error *cause)
 static void start_afresh(struct engine *engine)
 {
     struct transaction *transaction = &engine->transaction;
-    *transaction = (struct transaction){
-        .due_ms = transaction->due_ms,
-        .record_limit = transaction->record_limit,
-        .suspects = transaction->suspects,
-    };
-}
-
-/* The broker refuses a whole batch for one record, and does not say which. */
-static void narrow_suspects(struct transaction *transaction, const struct aw_error *cause)
-{
-    transaction->suspects = transaction->records > 1 ? transaction->records : 0;
-    transaction->record_limit = transaction->records > 1 ? transaction->records / 2 : 1;
-    if (transaction->records != 1)
-        return;
-    struct lane_refusal *refusal = &transaction->last_lane->refusal;
-    if (refusal->offset != transaction->last_offset) {
-        free(refusal->of_result);
-        *refusal = (struct lane_refusal){.offset = transaction->last_offset};
-    }
-    if (transaction->last_destination == TO_DEAD_LETTERS) {
-        refusal->of_dead_letter++;
-        return;
-    }
-    refusal->of_result = aw_reallocate(refusal->of_result, 1, sizeof *cause);
-    *refusal->of_result = *cause;
-}
-
-static void clear_suspects(struct transaction *transaction)
-{
-    if (transaction->suspects > transaction->records) {
-        transaction->suspects -= transaction->records;
-        transaction->record_limit = (transaction->suspects + 1) / 2;
-        return;
-    }
-    transaction->suspects = 0;
-    bool small = transaction->record_limit < LARGEST_RECORD_LIMIT;
-    transaction->record_limit = small ? transaction->record_limit * 2 : SIZE_MAX;
+    *transaction = (struct transaction){.due_ms = transaction->due_ms};
 }
 
 enum ending transaction_abort(struct engine *engine)
@@ -107,11 +70,9 @@ enum ending transaction_abort(struct engine *engine)
     do
         result = engine->sink->abort(engine->sink, &err);
     while (result == SINK_RETRY && keep_trying(engine, &err));
-    if (result == SINK_REFUSED)
-        narrow_suspects(&engine->transaction, &err);
-    else if (result != SINK_DONE)
+    if (result != SINK_DONE)
         return fail(engine, &err);
-    else if (engine->transaction.doomed && !engine->membership.revoking)
+    if (engine->transaction.doomed && !engine->membership.revoking)
         clock_sleep_ms(RETRY_DELAY_MS); /* the cause may last */
 
     engine->metrics.aborts += engine->transaction.doomed || engine->transaction.records > 0;
@@ -137,9 +98,19 @@ enum ending transaction_commit_marks(struct engine *engine, const struct placed_
     int64_t begun_us = clock_monotonic_us();
     struct aw_error err = {0};
     enum sink_result result = SINK_RETRY;
+    struct committed_offset *offsets = aw_allocate(count, sizeof *offsets);
+    char(*notes)[AW_MARK_NOTE_SIZE] = aw_allocate(count, sizeof *notes);
+    for (size_t i = 0; i < count; i++) {
+        aw_mark_write_note(&marks[i].mark, notes[i]);
+        offsets[i] =
+            (struct committed_offset){engine->job->inputs[marks[i].place.input].topic,
+                                      marks[i].place.partition, marks[i].mark.offset, notes[i]};
+    }
     do
-        result = engine->sink->commit(engine->sink, marks, count, &err);
+        result = engine->sink->commit(engine->sink, offsets, count, &err);
     while (result == SINK_RETRY && keep_trying(engine, &err));
+    free(notes);
+    free(offsets);
     if (result == SINK_ABORT) {
         transaction_doom(engine, &err);
         return transaction_abort(engine);
@@ -150,7 +121,6 @@ enum ending transaction_commit_marks(struct engine *engine, const struct placed_
     report_no_trouble(engine);
     progress_record(&engine->ledger, marks, count);
     count_commit(engine, begun_us);
-    clear_suspects(&engine->transaction);
     start_afresh(engine);
     return ENDING_COMMITTED;
 }

@@ -9,9 +9,9 @@ enum ending {
     ENDING_FAILED,    /* `engine->err` says why; the sink is of no more use */
 };
 
-static inline bool transaction_must_end(const struct transaction *transaction)
+static inline bool transaction_must_end(const struct engine *engine)
 {
-    return transaction->doomed || transaction->records >= transaction->record_limit;
+    return engine->transaction.doomed || engine->sink->full;
 }
 
 /* Has the transaction aborted when it next ends. */

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "service/kafka/member.h"
 #include "service/kafka/offsets.h"
 #include "service/kafka/parcel.h"
 #include "service/kafka/reader.h"
+#include "service/kafka/topic_settings.h"
 #include "service/kafka/writer.h"
 
 struct kafka {
@@ -120,7 +122,7 @@ struct kafka *kafka_connect(const struct job *job, struct aw_error *err)
         .headers = headers,
         .release = release,
     };
-    writer_init(&kafka->writer, job, &kafka->member);
+    writer_init(&kafka->writer, job, &kafka->member.client, &kafka->member.generation);
     if (member_open(&kafka->member, job, err) && reader_open(&kafka->reader, job, err))
         return kafka;
     kafka_disconnect(kafka);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/base/sink.h"
+#include "service/base/source.h"
 #include "service/job/job.h"
 
 struct kafka;

@@ -1,7 +1,5 @@
 #include "service/kafka/offsets.h"
 
-#include "lib/base/memory.h"
-
 static rd_kafka_topic_partition_t *add_place(rd_kafka_topic_partition_list_t *list,
                                              const struct job *job, struct place place)
 {
@@ -69,19 +67,4 @@ bool offsets_read_marks(struct client *client, const struct job *job, struct pla
         read = read_mark(answer_for(list, i, job, marks[i].place), &marks[i].mark, err);
     rd_kafka_topic_partition_list_destroy(list);
     return read;
-}
-
-rd_kafka_topic_partition_list_t *offsets_list_marks(const struct job *job,
-                                                    const struct placed_mark *marks, size_t count)
-{
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
-    for (size_t i = 0; i < count; i++) {
-        char note[AW_MARK_NOTE_SIZE];
-        aw_mark_write_note(&marks[i].mark, note);
-        rd_kafka_topic_partition_t *entry = add_place(list, job, marks[i].place);
-        entry->offset = marks[i].mark.offset;
-        entry->metadata = aw_copy_text(note); /* the list frees it */
-        entry->metadata_size = strlen(note);
-    }
-    return list;
 }

@@ -10,7 +10,3 @@ AW_MUST_USE bool offsets_find(struct client *client, const struct job *job,
 /* A `read_committed` client waits out the transactions that hold the marks. */
 AW_MUST_USE bool offsets_read_marks(struct client *client, const struct job *job,
                                     struct placed_mark *marks, size_t count, struct aw_error *err);
-
-/* The marks as a list to commit, which the caller destroys. */
-AW_MUST_USE rd_kafka_topic_partition_list_t *
-offsets_list_marks(const struct job *job, const struct placed_mark *marks, size_t count);

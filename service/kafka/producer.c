@@ -13,6 +13,8 @@ enum {
     LEAST_TRANSACTION_TIMEOUT_MS = 10000,
     FULL_QUEUE_WAITS = 100,
     NUMBER_SIZE = 24,
+    /* A message's opaque holds its tag above its input partition. */
+    TAG_SHIFT = 32,
 };
 
 static bool is_size_refusal(rd_kafka_resp_err_t code)
@@ -33,13 +35,20 @@ static void on_failed_delivery(rd_kafka_t *handle, const rd_kafka_message_t *mes
     struct producer *producer = opaque;
     if (producer->failure == RD_KAFKA_RESP_ERR_NO_ERROR || is_refusal(message->err))
         producer->failure = message->err;
+    if (!is_refusal(message->err))
+        return;
+    struct refusal_cause cause = {is_size_refusal(message->err) ? AW_ERROR_TOO_LARGE
+                                                                : AW_ERROR_REFUSED,
+                                  rd_kafka_err2str(message->err)};
+    refusals_report(producer->refusals, (uint32_t)((uintptr_t)message->_private >> TAG_SHIFT),
+                    message->partition, cause);
 }
 
 static int32_t choose_partition(const rd_kafka_topic_t *topic, const void *key, size_t key_size,
-                                int32_t partition_count, void *topic_opaque, void *source_partition)
+                                int32_t partition_count, void *topic_opaque, void *opaque)
 {
     if (key == NULL)
-        return (int32_t)((intptr_t)source_partition % partition_count);
+        return (int32_t)((uintptr_t)opaque & INT32_MAX) % partition_count;
     return rd_kafka_msg_partitioner_murmur2(topic, key, key_size, partition_count, topic_opaque,
                                             NULL);
 }
@@ -86,9 +95,10 @@ void producer_add_destinations(struct topics *topics, const struct job *job)
 }
 
 bool producer_open(struct producer *producer, const struct job *job, const char *transactional_id,
-                   const struct topic_settings *settings, struct aw_error *err)
+                   const struct topic_settings *settings, struct refusals *refusals,
+                   struct aw_error *err)
 {
-    *producer = (struct producer){.topics.client = &producer->client};
+    *producer = (struct producer){.topics.client = &producer->client, .refusals = refusals};
     memcpy(producer->settings, settings, sizeof producer->settings);
     producer->compresses =
         strcmp(client_job_property(job, "compression.type", "none"), "none") != 0;
@@ -163,7 +173,8 @@ static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgo
 {
     rd_kafka_headers_t *headers = copy_headers(record->headers);
     /* Each argument costs librdkafka a jump, so the list ends early when it can. */
-    bool is_plain = headers == NULL && record->key.data != NULL;
+    uintptr_t tag = producer->refusals->searching ? refusals_next_tag(producer->refusals) : 0;
+    bool is_plain = tag == 0 && headers == NULL && record->key.data != NULL;
     rd_kafka_resp_err_t code = rd_kafka_producev(
         producer->client.handle, RD_KAFKA_V_RKT(producer->topics.handles[record->destination]),
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
@@ -171,7 +182,8 @@ static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgo
         RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
         RD_KAFKA_V_TIMESTAMP(record->timestamp_ms > 0 ? record->timestamp_ms : 0),
         is_plain ? RD_KAFKA_VTYPE_END : RD_KAFKA_VTYPE_OPAQUE,
-        (void *)(intptr_t)record->source_partition, RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
+        (void *)(tag << TAG_SHIFT | (uint32_t)record->origin.partition),
+        RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && headers != NULL)
         rd_kafka_headers_destroy(headers);
     return code;
@@ -199,6 +211,26 @@ static enum sink_result enqueue_when_room(struct producer *producer, const struc
     return client_is_denied(code) ? SINK_FAILED : SINK_ABORT;
 }
 
+AW_RARE static enum sink_result write_while_searching(struct producer *producer,
+                                                      const struct outgoing *record,
+                                                      struct aw_error *err)
+{
+    enum refusal_advice advice = refusals_advise(producer->refusals, record, err);
+    if (advice == REFUSAL_KNOWN)
+        return SINK_REFUSED;
+    if (advice == REFUSAL_FLUSH_FIRST && !producer_flush(producer, FULL_QUEUE_WAITS))
+        return SINK_RETRY;
+    /* A second refusal in a partition would look like part of the first. */
+    if (producer->failure != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        client_fail(producer->failure, "deliver records", err);
+        return SINK_ABORT;
+    }
+    enum sink_result result = enqueue_when_room(producer, record, err);
+    if (result == SINK_DONE)
+        refusals_sent(producer->refusals, record);
+    return result;
+}
+
 enum sink_result producer_write(struct producer *producer, const struct outgoing *record,
                                 struct aw_error *err)
 {
@@ -212,25 +244,18 @@ enum sink_result producer_write(struct producer *producer, const struct outgoing
     if (settings->max_message_bytes > 0 && !producer->compresses &&
         outgoing_size(record) > settings->max_message_bytes)
         return refuse_as_too_large(producer, record, err);
+    if (AW_UNLIKELY(producer->refusals->searching))
+        return write_while_searching(producer, record, err);
     return enqueue_when_room(producer, record, err);
 }
 
-bool producer_flush(struct producer *producer)
+bool producer_flush(struct producer *producer, int timeout_ms)
 {
     /* In short calls, because a long one looks only every 10 ms. */
-    int64_t deadline = clock_monotonic_ms() + CLIENT_PATIENCE_MS;
+    int64_t deadline = clock_monotonic_ms() + timeout_ms;
     while (rd_kafka_flush(producer->client.handle, 1) != RD_KAFKA_RESP_ERR_NO_ERROR) {
         if (clock_monotonic_ms() >= deadline)
             return false;
     }
-    return true;
-}
-
-bool producer_was_refused(const struct producer *producer, struct aw_error *err)
-{
-    if (!is_refusal(producer->failure))
-        return false;
-    aw_error_set(err, is_size_refusal(producer->failure) ? AW_ERROR_TOO_LARGE : AW_ERROR_REFUSED,
-                 "the broker refused to store it: %s", rd_kafka_err2str(producer->failure));
     return true;
 }

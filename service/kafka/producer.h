@@ -2,6 +2,8 @@
 #pragma once
 
 #include "service/base/sink.h"
+#include "service/kafka/refusals.h"
+#include "service/kafka/topic_settings.h"
 #include "service/kafka/topics.h"
 
 struct producer {
@@ -9,6 +11,7 @@ struct producer {
     struct topics topics; /* by enum destination */
     struct topic_settings settings[DESTINATION_COUNT];
     bool compresses;
+    struct refusals *refusals;
     rd_kafka_resp_err_t failure; /* of a delivery, since it was last cleared; a refusal wins */
 };
 
@@ -18,15 +21,12 @@ void producer_add_destinations(struct topics *topics, const struct job *job);
 /* `transactional_id` is NULL for at_least_once. `settings` is by enum destination. */
 AW_MUST_USE bool producer_open(struct producer *producer, const struct job *job,
                                const char *transactional_id, const struct topic_settings *settings,
-                               struct aw_error *err);
+                               struct refusals *refusals, struct aw_error *err);
 void producer_close(struct producer *producer);
 
-/* As `write` of struct sink. */
+/* As `write` of struct sink, but it may also give SINK_ABORT and SINK_FAILED. */
 enum sink_result producer_write(struct producer *producer, const struct outgoing *record,
                                 struct aw_error *err);
 
-/* Whether every record has been delivered, or has failed, within our patience. */
-bool producer_flush(struct producer *producer);
-
-/* Whether `failure` is the broker's final word on some record; if so, `err` condemns it. */
-bool producer_was_refused(const struct producer *producer, struct aw_error *err);
+/* Whether every record has been delivered, or has failed, in time. */
+bool producer_flush(struct producer *producer, int timeout_ms);

@@ -22,11 +22,3 @@ size_t topics_find(const struct topics *topics, const char *name);
  * answer, if the client was refused; else as transient. */
 AW_MUST_USE bool topics_count_partitions(struct topics *topics, int32_t *counts,
                                          struct aw_error *err);
-
-/* Zero where the broker does not say, as without the right to DescribeConfigs. */
-struct topic_settings {
-    size_t max_message_bytes;
-    bool compacted;
-};
-
-struct topic_settings topic_settings_fetch(struct client *client, const char *topic);

@@ -1,7 +1,7 @@
 #include "service/kafka/writer.h"
 
+#include "lib/base/memory.h"
 #include "service/base/clock.h"
-#include "service/kafka/offsets.h"
 
 static bool is_transactional(const struct writer *writer)
 {
@@ -87,7 +87,7 @@ static bool make_producer(struct writer *writer, struct aw_error *err)
         return false;
     if (!learn_destinations(writer, err) ||
         !producer_open(&writer->producer, writer->job, writer->identity.transactional_id,
-                       writer->settings, err))
+                       writer->settings, &writer->refusals, err))
         return false;
     size_t ours = (size_t)client_number(&writer->producer.client, "message.max.bytes");
     size_t topics = writer->settings[TO_DEAD_LETTERS].max_message_bytes;
@@ -138,13 +138,22 @@ AW_FLATTEN static enum sink_result writer_write(struct sink *sink, const struct 
                                                 struct aw_error *err)
 {
     struct writer *writer = (struct writer *)sink;
+    if (AW_UNLIKELY(writer->write_failure != SINK_DONE))
+        return SINK_DONE;
     enum sink_result result = begin(writer, err);
-    return result == SINK_DONE ? producer_write(&writer->producer, record, err) : result;
+    if (AW_LIKELY(result == SINK_DONE))
+        result = producer_write(&writer->producer, record, err);
+    if (AW_LIKELY(result != SINK_ABORT && result != SINK_FAILED))
+        return result;
+    writer->write_failure = result;
+    writer->write_error = *err;
+    sink->full = true;
+    return SINK_DONE;
 }
 
 static enum sink_result await_delivery(struct writer *writer, struct aw_error *err)
 {
-    if (producer_flush(&writer->producer))
+    if (producer_flush(&writer->producer, CLIENT_PATIENCE_MS))
         return SINK_DONE;
     aw_error_set(err, AW_ERROR_TRANSIENT, "the broker has not yet taken the records written");
     return SINK_RETRY;
@@ -156,9 +165,9 @@ static enum sink_result hand_over(struct writer *writer,
 {
     if (writer->handover == NULL) {
         writer->handover =
-            handover_start(writer->producer.client.handle, offsets, writer->member->generation);
+            handover_start(writer->producer.client.handle, offsets, *writer->group_metadata);
         /* Only to be quick: the commit flushes too, and reports any failure. */
-        (void)producer_flush(&writer->producer);
+        (void)producer_flush(&writer->producer, CLIENT_PATIENCE_MS);
     }
     rd_kafka_error_t *error = NULL;
     if (!handover_finish(writer->handover, &error)) {
@@ -219,7 +228,7 @@ static enum sink_result commit_after_delivery(struct writer *writer,
             result = abort_or_fail(writer->producer.failure, "deliver records", err);
         if (result != SINK_DONE)
             return result;
-        rd_kafka_t *handle = writer->member->client.handle;
+        rd_kafka_t *handle = writer->member->handle;
         writer->commit_result = rd_kafka_queue_new(handle);
         writer->state = WRITER_COMMITTING;
         rd_kafka_resp_err_t code =
@@ -238,20 +247,41 @@ static enum sink_result commit_after_delivery(struct writer *writer,
     return abort_or_fail(code, "commit offsets", err);
 }
 
-static enum sink_result writer_commit(struct sink *sink, const struct placed_mark *marks,
+static rd_kafka_topic_partition_list_t *list_offsets(const struct committed_offset *offsets,
+                                                     size_t count)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
+    for (size_t i = 0; i < count; i++) {
+        rd_kafka_topic_partition_t *entry =
+            rd_kafka_topic_partition_list_add(list, offsets[i].topic, offsets[i].partition);
+        entry->offset = offsets[i].offset;
+        entry->metadata = aw_copy_text(offsets[i].metadata); /* the list frees it */
+        entry->metadata_size = strlen(offsets[i].metadata);
+    }
+    return list;
+}
+
+static enum sink_result writer_commit(struct sink *sink, const struct committed_offset *offsets,
                                       size_t count, struct aw_error *err)
 {
     struct writer *writer = (struct writer *)sink;
+    if (writer->write_failure != SINK_DONE) {
+        *err = writer->write_error;
+        return writer->write_failure;
+    }
     enum sink_result result = begin(writer, err);
     if (result != SINK_DONE)
         return result;
-    rd_kafka_topic_partition_list_t *offsets = offsets_list_marks(writer->job, marks, count);
-    result = is_transactional(writer) ? commit_transaction(writer, offsets, err)
-                                      : commit_after_delivery(writer, offsets, err);
-    rd_kafka_topic_partition_list_destroy(offsets);
-    if (result == SINK_DONE)
-        writer->state = WRITER_IDLE;
-    return result;
+    rd_kafka_topic_partition_list_t *list = list_offsets(offsets, count);
+    result = is_transactional(writer) ? commit_transaction(writer, list, err)
+                                      : commit_after_delivery(writer, list, err);
+    rd_kafka_topic_partition_list_destroy(list);
+    if (result != SINK_DONE)
+        return result;
+    writer->state = WRITER_IDLE;
+    sink->full = false;
+    refusals_committed(&writer->refusals, offsets, count);
+    return SINK_DONE;
 }
 
 static enum sink_result abandon_deliveries(struct writer *writer, struct aw_error *err)
@@ -279,7 +309,6 @@ static enum sink_result abort_producer(struct writer *writer, struct aw_error *e
     (void)rd_kafka_poll(handle, 0);
     if (client_is_denied(writer->producer.failure))
         return abort_or_fail(writer->producer.failure, "deliver records", err);
-    (void)producer_was_refused(&writer->producer, &writer->refusal);
     /* librdkafka may go on under the same epoch, where a late marker or a reused sequence number
      * silently voids records of the next transaction. A new producer gets a new epoch. */
     discard_producer(writer);
@@ -294,20 +323,26 @@ static enum sink_result writer_abort(struct sink *sink, struct aw_error *err)
     /* A new producer's first act ends whatever the old one left open. */
     if (writer->state < WRITER_IDLE)
         result = writer_open(sink, err);
-    if (result != SINK_DONE || writer->refusal.kind == AW_ERROR_NONE)
+    if (result != SINK_DONE)
         return result == SINK_ABORT ? SINK_RETRY : result;
-    *err = writer->refusal;
-    writer->refusal.kind = AW_ERROR_NONE;
-    return SINK_REFUSED;
+    refusals_aborted(&writer->refusals);
+    writer->write_failure = SINK_DONE;
+    sink->full = false;
+    return SINK_DONE;
 }
 
-void writer_init(struct writer *writer, const struct job *job, struct member *member)
+void writer_init(struct writer *writer, const struct job *job, struct client *member,
+                 rd_kafka_consumer_group_metadata_t *const *group_metadata)
 {
     *writer = (struct writer){
-        .sink = {writer_open, writer_write, writer_commit, writer_abort, 0},
+        .sink = {.open = writer_open,
+                 .write = writer_write,
+                 .commit = writer_commit,
+                 .abort = writer_abort},
         .job = job,
         .member = member,
-        .destinations.client = &member->client,
+        .group_metadata = group_metadata,
+        .destinations.client = member,
     };
 }
 
@@ -318,5 +353,6 @@ void writer_close(struct writer *writer)
     if (writer->handover == NULL)
         producer_close(&writer->producer);
     topics_free(&writer->destinations);
+    refusals_free(&writer->refusals);
     identity_release(&writer->identity);
 }

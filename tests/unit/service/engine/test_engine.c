@@ -39,6 +39,7 @@ struct cluster {
     size_t committed_count;
     size_t count;
     bool doomed;
+    bool refusal_found;
 };
 
 static struct cluster cluster;
@@ -162,9 +163,14 @@ static enum sink_result write_record(struct sink *self, const struct outgoing *r
     assert_false(cluster.doomed);
     if (rand_r(&cluster.seed) % 10 == 0 && goes_wrong())
         return stumble(err);
+    if (cluster.refusal_found && record->destination == TO_OUTPUT &&
+        record->origin.partition == 0 && record->origin.offset == cluster.refused_number) {
+        aw_error_set(err, AW_ERROR_REFUSED, "scripted refusal");
+        return SINK_REFUSED;
+    }
     assert_true(cluster.count < AW_COUNT_OF(cluster.log));
     cluster.log[cluster.count++] =
-        (struct written){record->destination, record->source_partition, record->key.data[0] / 2};
+        (struct written){record->destination, record->origin.partition, record->key.data[0] / 2};
     return SINK_DONE;
 }
 
@@ -179,8 +185,8 @@ static bool holds_refused_record(void)
     return false;
 }
 
-static enum sink_result commit(struct sink *self, const struct placed_mark *marks, size_t count,
-                               struct aw_error *err)
+static enum sink_result commit(struct sink *self, const struct committed_offset *offsets,
+                               size_t count, struct aw_error *err)
 {
     (void)self;
     assert_false(cluster.doomed || cluster.membership.lost);
@@ -193,7 +199,8 @@ static enum sink_result commit(struct sink *self, const struct placed_mark *mark
     if (holds_refused_record())
         return SINK_ABORT;
     for (size_t i = 0; i < count; i++)
-        cluster.marks[marks[i].place.partition] = marks[i].mark;
+        assert_true(aw_mark_read(offsets[i].offset, aw_bytes_of_text(offsets[i].metadata),
+                                 &cluster.marks[offsets[i].partition], err));
     cluster.committed_count = cluster.count;
     return SINK_DONE;
 }
@@ -201,14 +208,14 @@ static enum sink_result commit(struct sink *self, const struct placed_mark *mark
 static enum sink_result abort_sink(struct sink *self, struct aw_error *err)
 {
     (void)self;
-    aw_error_set(err, AW_ERROR_REFUSED, "scripted refusal");
+    aw_error_set(err, AW_ERROR_TRANSIENT, "scripted fault");
     if (goes_wrong())
         return SINK_RETRY;
-    bool refused = holds_refused_record();
+    cluster.refusal_found |= holds_refused_record();
     cluster.aborts++;
     cluster.doomed = false;
     cluster.count = cluster.committed_count;
-    return refused ? SINK_REFUSED : SINK_DONE;
+    return SINK_DONE;
 }
 
 static void reset_cluster(unsigned seed)
@@ -216,7 +223,7 @@ static void reset_cluster(unsigned seed)
     cluster = (struct cluster){
         .source = {count_partitions, find_offsets, read_marks, NULL, attend_group, surrender, fetch,
                    halt, poll_records, no_headers, release},
-        .sink = {open_sink, write_record, commit, abort_sink, 0},
+        .sink = {open_sink, write_record, commit, abort_sink, 0, false},
         .seed = seed,
         .refused_number = NOBODY,
         .malformed_from = RECORDS,
@@ -293,7 +300,7 @@ static void faults_and_rebalances_lose_and_repeat_nothing(void **state)
     assert_true(aborts > 8);
 }
 
-static void a_refused_record_is_singled_out_in_few_aborts(void **state)
+static void a_refused_record_stops_the_job_just_before_it(void **state)
 {
     (void)state;
     reset_cluster(1);
@@ -340,7 +347,7 @@ int main(void)
     log_configure(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_and_rebalances_lose_and_repeat_nothing),
-        cmocka_unit_test(a_refused_record_is_singled_out_in_few_aborts),
+        cmocka_unit_test(a_refused_record_stops_the_job_just_before_it),
         cmocka_unit_test(a_fatal_commit_exits_and_the_next_start_goes_on),
         cmocka_unit_test(a_restart_does_not_forget_a_run_of_bad_records),
     };

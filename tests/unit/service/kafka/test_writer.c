@@ -51,6 +51,7 @@ struct fixture {
     struct sink *sink;
     struct aw_error err;
     int retries;
+    int64_t written;
 };
 
 static void connect_to_mock(struct fixture *fixture, const char *guarantee, const char *properties)
@@ -99,14 +100,15 @@ static enum sink_result open_sink(struct fixture *fixture)
 
 static enum sink_result write_record(struct fixture *fixture)
 {
-    struct outgoing record = {.value = aw_bytes_of_text("value")};
+    struct outgoing record = {.origin = {"in", 0, fixture->written++},
+                              .value = aw_bytes_of_text("value")};
     return fixture->sink->write(fixture->sink, &record, &fixture->err);
 }
 
 static enum sink_result commit(struct fixture *fixture)
 {
-    struct placed_mark mark = {.mark = {.offset = 1, .mode = AW_MODE_MERGE, .end = AW_NO_OFFSET}};
-    return fixture->sink->commit(fixture->sink, &mark, 1, &fixture->err);
+    struct committed_offset offset = {"in", 0, 1, "metadata"};
+    return fixture->sink->commit(fixture->sink, &offset, 1, &fixture->err);
 }
 
 static enum sink_result abort_sink(struct fixture *fixture)
@@ -168,8 +170,8 @@ static void retriable_and_abortable_errors_are_survived(void **state)
         {ADD_OFFSETS, RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS, SINK_DONE, SINK_DONE},
         {TXN_OFFSET_COMMIT, RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS, SINK_DONE, SINK_DONE},
         {END_TXN, RD_KAFKA_RESP_ERR_NOT_COORDINATOR, SINK_DONE, SINK_DONE},
-        {PRODUCE, RD_KAFKA_RESP_ERR_INVALID_RECORD, SINK_ABORT, SINK_REFUSED},
-        {PRODUCE, RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, SINK_ABORT, SINK_REFUSED},
+        {PRODUCE, RD_KAFKA_RESP_ERR_INVALID_RECORD, SINK_ABORT, SINK_DONE},
+        {PRODUCE, RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, SINK_ABORT, SINK_DONE},
         {PRODUCE, RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID, SINK_ABORT, SINK_DONE},
         {ADD_PARTITIONS, RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID, SINK_ABORT, SINK_DONE},
         {ADD_OFFSETS, RD_KAFKA_RESP_ERR_UNKNOWN, SINK_ABORT, SINK_DONE},
@@ -205,7 +207,7 @@ static void at_least_once_goes_back_when_a_delivery_or_commit_fails(void **state
     (void)state;
     static const struct fault faults[] = {
         {PRODUCE, RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS, SINK_DONE, SINK_DONE},
-        {PRODUCE, RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, SINK_ABORT, SINK_REFUSED},
+        {PRODUCE, RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, SINK_ABORT, SINK_DONE},
         {OFFSET_COMMIT, RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE, SINK_ABORT, SINK_DONE},
     };
     struct fixture fixture;

@@ -1,0 +1,46 @@
+#include "service/kafka/topic_settings.h"
+
+#include <stdlib.h>
+
+static struct topic_settings read_settings(const rd_kafka_ConfigResource_t *resource)
+{
+    struct topic_settings settings = {0};
+    size_t count = 0;
+    const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resource, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = rd_kafka_ConfigEntry_name(entries[i]);
+        const char *value = rd_kafka_ConfigEntry_value(entries[i]);
+        if (value != NULL && strcmp(name, "max.message.bytes") == 0)
+            settings.max_message_bytes = strtoul(value, NULL, 10);
+        if (value != NULL && strcmp(name, "cleanup.policy") == 0)
+            settings.compacted = strstr(value, "compact") != NULL;
+    }
+    return settings;
+}
+
+struct topic_settings topic_settings_fetch(struct client *client, const char *topic)
+{
+    rd_kafka_AdminOptions_t *options =
+        rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
+    (void)rd_kafka_AdminOptions_set_request_timeout(options, CLIENT_PATIENCE_MS, NULL, 0);
+    /* Any broker can answer; left alone, the request would wait for a controller. */
+    (void)rd_kafka_AdminOptions_set_broker(options, client->known_broker, NULL, 0);
+    rd_kafka_ConfigResource_t *wanted = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(client->handle);
+    rd_kafka_DescribeConfigs(client->handle, &wanted, 1, options, queue);
+
+    struct topic_settings settings = {0};
+    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, 2 * CLIENT_PATIENCE_MS);
+    if (event != NULL && rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        size_t count = 0;
+        const rd_kafka_ConfigResource_t **resources = rd_kafka_DescribeConfigs_result_resources(
+            rd_kafka_event_DescribeConfigs_result(event), &count);
+        if (count == 1)
+            settings = read_settings(resources[0]);
+    }
+    rd_kafka_event_destroy(event);
+    rd_kafka_queue_destroy(queue);
+    rd_kafka_ConfigResource_destroy(wanted);
+    rd_kafka_AdminOptions_destroy(options);
+    return settings;
+}
