@@ -1,8 +1,8 @@
-/* ${VAR}, ${VAR:-default} and ${file:PATH}. What they bring in is never scanned again. */
+#include "service/job/inject.h"
+
 #include <stdlib.h>
 
 #include "service/base/text.h"
-#include "service/job/node.h"
 
 struct injector {
     struct aw_arena *arena;

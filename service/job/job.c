@@ -2,61 +2,11 @@
 
 #include <stdlib.h>
 
-#include "lib/base/memory.h"
 #include "service/base/text.h"
 #include "service/job/pattern.h"
-#include "service/job/read.h"
 
-static struct node *build_tree(struct aw_arena *arena, struct aw_bytes text, const char *origin,
-                               const struct job_override *overrides, size_t override_count,
-                               struct aw_error *err)
-{
-    if (text.size > NODE_MAX_FILE_BYTES) {
-        aw_error_set(err, AW_ERROR_USAGE, "%s is larger than the limit of 1 MiB", origin);
-        return NULL;
-    }
-    struct node *root = node_parse_yaml(arena, text, origin, err);
-    /* Any other root is refused when it is read. */
-    bool is_map = root != NULL && root->kind == NODE_MAP;
-    for (size_t i = 0; is_map && i < override_count; i++) {
-        if (!node_override(arena, root, overrides[i].assignment, overrides[i].is_json, err))
-            return NULL;
-    }
-    if (is_map && root->count == 0) {
-        aw_error_set(err, AW_ERROR_USAGE, "%s holds no settings", origin);
-        return NULL;
-    }
-    /* Last, so that an overridden value needs none of its variables. */
-    return root != NULL && node_inject(arena, root, err) ? root : NULL;
-}
-
-struct job *job_parse(struct aw_bytes text, const char *origin,
-                      const struct job_override *overrides, size_t override_count,
-                      struct aw_error *err)
-{
-    struct aw_arena tree = {0};
-    struct job *job = aw_allocate(1, sizeof *job);
-    const struct job_reader reader = {job, err};
-    const struct node *root = build_tree(&tree, text, origin, overrides, override_count, err);
-    bool ok = root != NULL && job_read_section(&reader, setting_find(""), root, job) &&
-              job_settle_registry(&reader, node_get(root, "registry")) && job_settle(&reader, root);
-    aw_arena_free(&tree);
-    if (ok)
-        return job;
-    job_destroy(job);
-    return NULL;
-}
-
-struct job *job_load(const char *path, const struct job_override *overrides, size_t override_count,
-                     struct aw_error *err)
-{
-    struct aw_buffer text = {0};
-    struct job *job = NULL;
-    if (node_read_file(path, &text, err))
-        job = job_parse(aw_buffer_bytes(&text), path, overrides, override_count, err);
-    aw_buffer_free(&text);
-    return job;
-}
+const char *const job_mode_names[] = {"merge", "append", "enrich", NULL};
+const char *const job_guarantee_names[] = {"exactly_once", "at_least_once", NULL};
 
 void job_destroy(struct job *job)
 {
@@ -68,12 +18,12 @@ void job_destroy(struct job *job)
 
 const char *job_mode_name(enum job_mode mode)
 {
-    return setting_find("mode")->words[mode];
+    return job_mode_names[mode];
 }
 
 const char *job_guarantee_name(enum job_guarantee guarantee)
 {
-    return setting_find("guarantee")->words[guarantee];
+    return job_guarantee_names[guarantee];
 }
 
 static bool is_same(const char *name, const char *topic)

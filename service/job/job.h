@@ -188,6 +188,10 @@ AW_MUST_USE struct job *job_parse(struct aw_bytes text, const char *origin,
                                   struct aw_error *err);
 void job_destroy(struct job *job);
 
+/* In the order of their enums, and ended by NULL. */
+extern const char *const job_mode_names[];
+extern const char *const job_guarantee_names[];
+
 const char *job_mode_name(enum job_mode mode);
 const char *job_guarantee_name(enum job_guarantee guarantee);
 

@@ -1,11 +1,11 @@
-/* The `kafka` map: librdkafka checks each property, and we check what the guarantee needs. */
+#include "service/job/kafka.h"
+
 #include <librdkafka/rdkafka.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "service/base/text.h"
 #include "service/job/properties.h"
-#include "service/job/read.h"
 
 enum {
     MOST_IN_FLIGHT = 5, /* what a broker can put back in order */

@@ -30,17 +30,6 @@ struct node {
     size_t count;
 };
 
-/* Reads one YAML document, with aliases and merge keys expanded. */
-AW_MUST_USE struct node *node_parse_yaml(struct aw_arena *arena, struct aw_bytes text,
-                                         const char *origin, struct aw_error *err);
-
-/* Applies one PATH=VALUE, where the value is text or JSON. */
-AW_MUST_USE bool node_override(struct aw_arena *arena, struct node *root, const char *assignment,
-                               bool is_json, struct aw_error *err);
-
-/* Replaces each `${...}` in the tree's values. */
-AW_MUST_USE bool node_inject(struct aw_arena *arena, struct node *root, struct aw_error *err);
-
 /* Appends the file, which may be a pipe, unless it is larger than NODE_MAX_FILE_BYTES. */
 AW_MUST_USE bool node_read_file(const char *path, struct aw_buffer *out, struct aw_error *err);
 

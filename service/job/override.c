@@ -1,6 +1,6 @@
-/* --set and --set-json. The settings table says where a path's dots stop separating keys. */
+#include "service/job/override.h"
+
 #include "service/base/text.h"
-#include "service/job/node.h"
 #include "service/job/quantity.h"
 #include "service/job/settings.h"
 

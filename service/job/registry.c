@@ -1,10 +1,9 @@
-/* The registry's URL, credentials and headers. No message shows the URL: it may hold a password. */
+#include "service/job/registry.h"
+
 #include <ctype.h>
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <strings.h>
-
-#include "service/job/read.h"
 
 enum {
     MOST_HEADERS = 100
@@ -84,7 +83,7 @@ static bool move_credentials(const struct job_reader *reader, const struct node 
     return true;
 }
 
-static bool settle_url(const struct job_reader *reader, const struct node *node, CURLU *url)
+static bool read_url(const struct job_reader *reader, const struct node *node, CURLU *url)
 {
     struct aw_arena *arena = &reader->job->arena;
     const char *given = reader->job->registry.url;
@@ -141,12 +140,12 @@ static bool check_tls(const struct job_reader *reader, const struct node *node)
     return true;
 }
 
-bool job_settle_registry(const struct job_reader *reader, const struct node *registry)
+bool job_validate_registry(const struct job_reader *reader, const struct node *registry)
 {
     CURLU *url = curl_url();
     if (url == NULL)
         abort();
-    bool ok = settle_url(reader, node_get(registry, "url"), url);
+    bool ok = read_url(reader, node_get(registry, "url"), url);
     curl_url_cleanup(url);
     return ok && check_authentication(reader, registry) &&
            check_tls(reader, node_get(registry, "tls"));

@@ -1,6 +1,7 @@
-/* Settings that hold other settings: unknown keys, missing keys and defaults. */
+#include "service/job/section.h"
+
 #include "service/base/text.h"
-#include "service/job/read.h"
+#include "service/job/value.h"
 
 enum {
     MOST_KEYS = 32

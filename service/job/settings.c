@@ -18,10 +18,10 @@ const struct setting settings[] = {
     {"name", SETTING_TEXT, JOB(name), .is_required = true,
      .help = "The consumer group, and the start of the transactional id. Replicas with the same "
              "name share the work."},
-    {"mode", SETTING_WORD, JOB(mode), WORDS("merge", "append", "enrich"), .is_required = true,
+    {"mode", SETTING_WORD, JOB(mode), .words = job_mode_names, .is_required = true,
      .help = "Interleave the inputs, emit them one after another, or join one with the others' "
              "last events."},
-    {"guarantee", SETTING_WORD, JOB(guarantee), WORDS("exactly_once", "at_least_once"),
+    {"guarantee", SETTING_WORD, JOB(guarantee), .words = job_guarantee_names,
      .fallback = "exactly_once",
      .help = "Whether output and offsets are committed together, in a Kafka transaction."},
     {"commit_interval", SETTING_QUANTITY, JOB(commit_interval_ms),

@@ -1,9 +1,11 @@
-/* Each form of value, from its node into its member. */
+#include "service/job/value.h"
+
 #include <ctype.h>
 
 #include "service/base/text.h"
+#include "service/job/kafka.h"
 #include "service/job/pattern.h"
-#include "service/job/read.h"
+#include "service/job/registry.h"
 
 #define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -12,36 +14,6 @@ enum {
 };
 
 _Static_assert(sizeof(enum job_mode) == sizeof(int), "a word's index is stored as an int");
-
-bool job_expect_kind(const struct job_reader *reader, const struct node *node, enum node_kind kind)
-{
-    static const char *const names[] = {
-        [NODE_TEXT] = "a single value", [NODE_LIST] = "a list", [NODE_MAP] = "a map"};
-    if (node->kind == kind)
-        return true;
-    aw_error_set(reader->err, AW_ERROR_USAGE, "expected %s, but found %s", names[kind],
-                 names[node->kind]);
-    node_locate(node, reader->err);
-    if (kind == NODE_LIST)
-        aw_error_advise(reader->err, "write [A, B], or start each item's line with `- `; at "
-                                     "launch, use --set-json");
-    return false;
-}
-
-const char *job_read_text(const struct job_reader *reader, const struct node *node)
-{
-    if (!job_expect_kind(reader, node, NODE_TEXT))
-        return NULL;
-    const char *end = node->text;
-    while (*end != '\0' && !iscntrl((uint8_t)*end))
-        end++;
-    if (*end == '\0' && end != node->text)
-        return aw_arena_copy_text(&reader->job->arena, node->text);
-    aw_error_set(reader->err, AW_ERROR_USAGE, "the value %s",
-                 *end == '\0' ? "is empty" : "holds a line break or another control character");
-    node_locate(node, reader->err);
-    return NULL;
-}
 
 static bool is_topic(const char *text)
 {

@@ -1,10 +1,10 @@
-/* libyaml's events as a tree of nodes. */
+#include "service/job/yaml.h"
+
 #include <stdlib.h>
 #include <yaml.h>
 
 #include "lib/base/table.h"
 #include "service/base/text.h"
-#include "service/job/node.h"
 
 struct yaml_reader {
     yaml_parser_t parser;

@@ -20,6 +20,7 @@ lint-format:
 lint-includes: $(VENV)
 	@$(PYTHON) -m pytest --quiet tests/lint
 	@$(PYTHON) tests/lint/includes.py $(PRODUCT_C)
+	@$(PYTHON) tests/lint/cycles.py $(PRODUCT_C)
 
 lint-python: $(VENV)
 	@$(PYTHON) -m ruff check --quiet tests

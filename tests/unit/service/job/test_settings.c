@@ -120,7 +120,13 @@ static void mistakes_name_the_file_the_line_and_the_nearest_word(void **state)
     fixture_refusal(FIXTURE_JOB "http.listen: x", NULL, "nest the keys");
     fixture_refusal(FIXTURE_JOB "dead_letter: dead", NULL, "as in `topic: ...`");
     fixture_refusal("name: x\nmode: merge\n", NULL, "job.yaml:1: `kafka` is missing");
-    fixture_refusal("", NULL, "job.yaml holds no settings");
+    fixture_refusal("", NULL, "job.yaml is empty");
+    fixture_refusal("# nothing\n", SET("log.format=json"), "job.yaml is empty");
+    fixture_assert_setting("",
+                           SET("name=n", "mode=merge", "kafka.bootstrap.servers=broker",
+                               "registry.url=http://registry", "inputs.0.topic=a",
+                               "output.topic=out"),
+                           "name", "'n'");
     fixture_refusal("- a\n", NULL, "job.yaml:1: expected a map, but found a list");
 }
 

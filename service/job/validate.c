@@ -1,6 +1,7 @@
-/* Rules that span several settings, and the defaults that follow from other settings. */
+#include "service/job/validate.h"
+
 #include "service/base/clock.h"
-#include "service/job/read.h"
+#include "service/job/settings.h"
 
 static bool refuse_unused(const struct job_reader *reader, const struct setting *section,
                           const struct node *node, size_t input)
@@ -50,7 +51,7 @@ static bool check_until(const struct job_reader *reader, const struct job_input 
 }
 
 /* Leaves out repeats, which would make one subject count as two. */
-static void settle_subjects(struct job *job, struct job_input *input, struct aw_arena *scratch)
+static void complete_subjects(struct job *job, struct job_input *input, struct aw_arena *scratch)
 {
     if (input->subject_count == 0 && input->topic != NULL) {
         input->subjects = aw_arena_allocate(&job->arena, 1, sizeof *input->subjects);
@@ -88,11 +89,11 @@ static bool check_topic_or_pattern(const struct job_reader *reader, const struct
     return true;
 }
 
-static bool settle_input(const struct job_reader *reader, size_t index, const struct node *node,
-                         struct aw_arena *scratch)
+static bool validate_input(const struct job_reader *reader, size_t index, const struct node *node,
+                           struct aw_arena *scratch)
 {
     struct job_input *input = &reader->job->inputs[index];
-    settle_subjects(reader->job, input, scratch);
+    complete_subjects(reader->job, input, scratch);
     bool is_table = input->match.kind != JOB_MATCH_NONE;
     if (node_find(node, "as_of") == NULL)
         input->as_of = is_table ? JOB_AS_OF_NOW : JOB_AS_OF_EVENT_TIME;
@@ -110,8 +111,8 @@ static const struct node *entry_node(const struct node *root, size_t index)
                                  : node_get(root, "sides")->children[index - inputs->count];
 }
 
-static bool settle_inputs(const struct job_reader *reader, const struct node *root,
-                          struct aw_arena *scratch)
+static bool validate_inputs(const struct job_reader *reader, const struct node *root,
+                            struct aw_arena *scratch)
 {
     struct job *job = reader->job;
     const struct node *inputs = node_get(root, "inputs");
@@ -126,7 +127,7 @@ static bool settle_inputs(const struct job_reader *reader, const struct node *ro
             job->inputs[i].role = JOB_SIDE_AMONG_INPUTS;
     }
     for (size_t i = 0; i < job->input_count; i++) {
-        if (!settle_input(reader, i, entry_node(root, i), scratch))
+        if (!validate_input(reader, i, entry_node(root, i), scratch))
             return false;
     }
     return true;
@@ -195,7 +196,7 @@ static bool check_added_fields(const struct job_reader *reader, const struct nod
 }
 
 /* `range` gives one replica the same partition numbers of every input. */
-static bool settle_assignor(const struct job_reader *reader, const struct node *kafka,
+static bool choose_assignor(const struct job_reader *reader, const struct node *kafka,
                             struct aw_arena *scratch)
 {
     static const struct job_pair range = {"partition.assignment.strategy", "range"};
@@ -218,7 +219,7 @@ static bool settle_assignor(const struct job_reader *reader, const struct node *
     return true;
 }
 
-static bool settle_output(const struct job_reader *reader, const struct node *output)
+static bool validate_output(const struct job_reader *reader, const struct node *output)
 {
     struct job *job = reader->job;
     if (job->output.subject == NULL)
@@ -237,7 +238,7 @@ static bool settle_output(const struct job_reader *reader, const struct node *ou
     return true;
 }
 
-bool job_settle(const struct job_reader *reader, const struct node *root)
+bool job_validate(const struct job_reader *reader, const struct node *root)
 {
     const struct node *dead_letter = node_get(root, "dead_letter");
     const struct node *limit = node_find(dead_letter, "max_consecutive");
@@ -246,10 +247,10 @@ bool job_settle(const struct job_reader *reader, const struct node *root)
         return NODE_FAIL(limit, reader->err, "has no effect without dead_letter.topic");
     struct aw_arena scratch = {0};
     bool ok = refuse_unused(reader, setting_find(""), root, 0) &&
-              settle_inputs(reader, root, &scratch) && check_topics(reader, root, &scratch) &&
+              validate_inputs(reader, root, &scratch) && check_topics(reader, root, &scratch) &&
               check_added_fields(reader, root, &scratch) &&
-              settle_assignor(reader, node_get(root, "kafka"), &scratch) &&
-              settle_output(reader, node_get(root, "output"));
+              choose_assignor(reader, node_get(root, "kafka"), &scratch) &&
+              validate_output(reader, node_get(root, "output"));
     aw_arena_free(&scratch);
     return ok;
 }
