@@ -63,6 +63,11 @@ const char *aw_error_kind_name(enum aw_error_kind kind)
         [AW_ERROR_TOO_LARGE] = "too_large",
         [AW_ERROR_REFUSED] = "refused",
         [AW_ERROR_NO_MATCH] = "no_match",
+        [AW_ERROR_EXPRESSION] = "expression",
+        [AW_ERROR_NO_KEY] = "no_key",
+        [AW_ERROR_NO_BEFORE] = "no_before",
+        [AW_ERROR_UNAVAILABLE] = "unavailable",
+        [AW_ERROR_UNSUPPORTED_EVENT] = "unsupported_event",
     };
     return names[kind];
 }
