@@ -1,6 +1,5 @@
 #include "service/base/text.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,8 +7,9 @@
 #include <unictype.h>
 #include <unistr.h>
 
+#include "lib/base/nearest.h"
+
 enum {
-    LONGEST_COMPARED = 64,
     MOST_LISTED = 24,
 };
 
@@ -87,40 +87,12 @@ void text_append_choices(struct aw_buffer *out, const char *const *words)
     }
 }
 
-/* Edits from one word to the other, ignoring case; swapping two neighbours is one edit. */
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t a_length = strnlen(a, LONGEST_COMPARED);
-    size_t b_length = strnlen(b, LONGEST_COMPARED);
-    size_t edits[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
-    for (size_t i = 0; i <= a_length; i++) {
-        for (size_t j = 0; j <= b_length; j++) {
-            if (i == 0 || j == 0) {
-                edits[i][j] = i + j;
-                continue;
-            }
-            size_t changed = tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
-            size_t added = MIN(edits[i - 1][j], edits[i][j - 1]) + 1;
-            edits[i][j] = MIN(added, edits[i - 1][j - 1] + changed);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                edits[i][j] = MIN(edits[i][j], edits[i - 2][j - 2] + 1);
-        }
-    }
-    return edits[a_length][b_length];
-}
-
 void text_suggest(struct aw_error *err, const char *wrong, const char *const *words)
 {
-    const char *nearest = NULL;
-    size_t least = strnlen(wrong, LONGEST_COMPARED) / 3 + 2;
+    const char *nearest = aw_nearest_word(wrong, words);
     size_t count = 0;
-    for (; words[count] != NULL; count++) {
-        size_t distance = edit_distance(wrong, words[count]);
-        if (distance < least) {
-            least = distance;
-            nearest = words[count];
-        }
-    }
+    while (words[count] != NULL)
+        count++;
     if (nearest != NULL) {
         aw_error_advise(err, "did you mean `%s`?", nearest);
     } else if (count > 0 && count <= MOST_LISTED) {
