@@ -7,13 +7,14 @@ VERSION := $(shell sed -n 's/.*AVROWELD_VERSION "\(.*\)"/\1/p' service/base/vers
 
 PACKAGES_BUILD := gcc libc6-dev pkg-config librdkafka-dev libavro-dev libmicrohttpd-dev \
 	libcurl4-openssl-dev libjansson-dev libyaml-dev libxxhash-dev libgmp-dev libmimalloc-dev \
-	libunistring-dev uuid-dev libpcre2-dev
+	libunistring-dev uuid-dev libpcre2-dev libssl-dev
 PACKAGES_TEST :=
 PACKAGES_LINT :=
 TESTS :=
 LINTS :=
 
-MODULES := rdkafka avro-c libmicrohttpd libcurl jansson yaml-0.1 libxxhash gmp uuid libpcre2-8
+MODULES := rdkafka avro-c libmicrohttpd libcurl jansson yaml-0.1 libxxhash gmp uuid libpcre2-8 \
+	libcrypto
 # Asked on first use, because `make demo` may have to install pkg-config before it can answer.
 MODULE_CFLAGS = $(eval MODULE_CFLAGS := $$(shell pkg-config --cflags $(MODULES)))$(MODULE_CFLAGS)
 MODULE_LIBS = $(eval MODULE_LIBS := $$(shell pkg-config --libs $(MODULES)))$(MODULE_LIBS)

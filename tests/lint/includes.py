@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ORDER = [
-    *(f"lib/{name}" for name in ("base", "avro", "reconcile", "transcode", "modes")),
+    *(f"lib/{name}" for name in ("base", "avro", "reconcile", "transcode", "expr", "modes")),
     *(f"service/{name}" for name in ("base", "job", "metrics", "registry", "catalog")),
     *(f"service/{name}" for name in ("kafka", "http", "engine", "cli")),
 ]
