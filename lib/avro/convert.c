@@ -12,12 +12,18 @@ static const struct aw_type fixed_uuid = {
 static bool is_number(const struct aw_type *type)
 {
     return type->kind == AW_BOOLEAN || aw_type_is_integer(type) || aw_type_is_real(type) ||
-           type->logical == AW_LOGICAL_DECIMAL;
+           aw_type_is_decimal(type);
 }
 
 static bool has_meaning(const struct aw_type *type)
 {
     return type->logical != AW_LOGICAL_NONE && type->logical != AW_LOGICAL_OTHER;
+}
+
+/* Whether two dates or times count from the same start, if in different units. */
+static bool count_alike(const struct aw_type *from, const struct aw_type *to)
+{
+    return from->logical == to->logical || (aw_type_meets_utc(from) && aw_type_meets_utc(to));
 }
 
 static bool keeps_bytes(const struct aw_type *from, const struct aw_type *to)
@@ -28,7 +34,7 @@ static bool keeps_bytes(const struct aw_type *from, const struct aw_type *to)
         return false;
     if (!has_meaning(to))
         return true;
-    if (from->logical == to->logical)
+    if (count_alike(from, to))
         return from->scale == to->scale && from->precision <= to->precision;
     /* Any number is some date or timestamp, but not a time of day. */
     return !has_meaning(from) && aw_type_is_temporal(to) && to->logical != AW_LOGICAL_TIME;
@@ -38,12 +44,13 @@ static bool share_a_clock(const struct aw_type *from, const struct aw_type *to)
 {
     if (from->logical == AW_LOGICAL_DATE || to->logical == AW_LOGICAL_DATE)
         return from->logical != AW_LOGICAL_TIME && to->logical != AW_LOGICAL_TIME;
-    return from->logical == to->logical;
+    return count_alike(from, to);
 }
 
 static bool share_bytes(const struct aw_type *from, const struct aw_type *to)
 {
-    if (has_meaning(from) && has_meaning(to) && from->logical != to->logical)
+    if ((has_meaning(from) && has_meaning(to) && from->logical != to->logical) ||
+        to->logical == AW_LOGICAL_BIG_DECIMAL)
         return false;
     from = from->logical == AW_LOGICAL_UUID ? &fixed_uuid : from;
     to = to->logical == AW_LOGICAL_UUID ? &fixed_uuid : to;
@@ -54,12 +61,14 @@ static bool share_bytes(const struct aw_type *from, const struct aw_type *to)
 
 enum aw_conversion aw_conversion_between(const struct aw_type *from, const struct aw_type *to)
 {
-    if (!aw_type_is_leaf(from) || !aw_type_is_leaf(to))
+    if (!aw_type_is_scalar(from) || !aw_type_is_scalar(to))
         return AW_CONVERSION_NONE;
     if (keeps_bytes(from, to))
         return AW_CONVERSION_COPY;
     if (aw_type_is_text(to))
         return AW_CONVERSION_FORMAT;
+    if (aw_type_is_zoned(from) && aw_type_is_temporal(to))
+        return to->logical == AW_LOGICAL_TIME ? AW_CONVERSION_NONE : AW_CONVERSION_ZONED;
     if (aw_type_is_text(from))
         return to->kind == AW_NULL ? AW_CONVERSION_NONE : AW_CONVERSION_PARSE;
     if (from->kind == AW_ENUM && to->kind == AW_ENUM)
@@ -116,6 +125,27 @@ static bool convert_unscaled(struct aw_bytes unscaled, int scale, const struct a
            aw_leaf_write_number(to, &number, out);
 }
 
+static bool convert_decimal(const struct aw_type *from, const struct aw_type *to,
+                            struct aw_bytes bytes, struct aw_buffer *out, struct aw_error *err)
+{
+    struct aw_number number;
+    struct aw_stored_decimal stored;
+    if (!aw_leaf_decimal(from, bytes, &number, err))
+        return false;
+    if (!aw_type_is_variable_decimal(to))
+        return aw_leaf_write_number(to, &number, out);
+    return aw_leaf_stored_decimal(from, bytes, &stored, err) &&
+           aw_leaf_write_scaled(to, &number, stored.scale, out);
+}
+
+static bool convert_zoned(struct aw_bytes text, const struct aw_type *to, struct aw_buffer *out)
+{
+    __int128_t nanos = 0;
+    int64_t units = 0;
+    return aw_zoned_nanos(text, &nanos) && aw_temporal_from_nanos(to, nanos, &units) &&
+           aw_leaf_write_integer(to, units, out);
+}
+
 static bool convert_binary(const struct aw_type *from, const struct aw_type *to,
                            struct aw_bytes bytes, struct aw_buffer *out, struct aw_error *err)
 {
@@ -139,20 +169,23 @@ static bool write_converted(enum aw_conversion conversion, const struct aw_type 
 {
     if (conversion == AW_CONVERSION_PARSE)
         return aw_leaf_parse(to, leaf.bytes, out);
+    if (conversion == AW_CONVERSION_ZONED)
+        return convert_zoned(leaf.bytes, to, out);
     if (conversion == AW_CONVERSION_SYMBOL)
         return aw_leaf_parse(to, aw_bytes_of_text(from->symbols[leaf.integer]), out);
     if (conversion == AW_CONVERSION_BINARY)
         return convert_binary(from, to, leaf.bytes, out, err);
     if (aw_type_is_real(from))
         return convert_real(from, to, leaf.real, out);
-    if (from->logical == AW_LOGICAL_DECIMAL)
-        return convert_unscaled(leaf.bytes, from->scale, to, out);
+    if (aw_type_is_decimal(from))
+        return convert_decimal(from, to, leaf.bytes, out, err);
     if (conversion == AW_CONVERSION_UNIT && !aw_temporal_rescale(from, to, &leaf.integer))
         return false;
     return aw_leaf_write_integer(to, leaf.integer, out);
 }
 
-/* A time that a writer stored is taken as it is, but none is made outside the day. */
+/* A time that a writer stored is taken as it is, but none is made outside the day, unless it
+ * is Debezium's, which has 24:00. */
 static bool is_within_day(const struct aw_type *time, const struct aw_buffer *out, size_t start)
 {
     struct aw_cursor written = {out->data + start, out->data + out->size};
@@ -186,7 +219,8 @@ bool aw_convert(enum aw_conversion conversion, const struct aw_type *from, const
         return formatted;
     }
     size_t start = out->size;
-    bool makes_a_time = to->logical == AW_LOGICAL_TIME && conversion != AW_CONVERSION_UNIT;
+    bool makes_a_time = to->logical == AW_LOGICAL_TIME && !aw_type_is_only_labelled(to) &&
+                        conversion != AW_CONVERSION_UNIT;
     if (write_converted(conversion, from, to, leaf, out, err) &&
         (!makes_a_time || is_within_day(to, out, start)))
         return true;

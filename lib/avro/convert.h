@@ -1,4 +1,4 @@
-/* Exact conversions between leaf types. */
+/* Exact conversions between scalar types, by their meaning. */
 #pragma once
 
 #include "lib/avro/leaf.h"
@@ -8,6 +8,7 @@ enum aw_conversion {
     AW_CONVERSION_COPY,   /* every value converts, and keeps its bytes */
     AW_CONVERSION_FORMAT, /* to its text form */
     AW_CONVERSION_PARSE,  /* from the text form of the new type */
+    AW_CONVERSION_ZONED,  /* from a zoned string to a date or timestamp, in UTC */
     AW_CONVERSION_SYMBOL, /* between enums */
     AW_CONVERSION_UNIT,   /* between dates and timestamps, or between times */
     AW_CONVERSION_NUMBER, /* a boolean counts as 0 or 1, a date or time as its stored number */

@@ -73,6 +73,8 @@ static bool encode_string(struct encoder *encoder, const struct aw_type *type, s
 {
     if (type->kind == AW_STRING)
         return aw_leaf_write_bytes(type, text, encoder->out);
+    if (encoder->as_default && type->kind == AW_RECORD)
+        return false;
     if (encoder->as_default && aw_type_is_binary(type))
         return encode_code_points(type, text, encoder->out);
     struct aw_number number;
@@ -99,7 +101,7 @@ static bool encode_real(const struct aw_type *type, double value, struct aw_buff
 static bool takes_number(const struct encoder *encoder, const struct aw_type *type)
 {
     return aw_type_is_integer(type) || aw_type_is_real(type) ||
-           (type->logical == AW_LOGICAL_DECIMAL && !encoder->as_default);
+           (aw_type_is_decimal(type) && !encoder->as_default);
 }
 
 /* Not inlined, to keep its large frame out of the recursion. */
@@ -118,7 +120,7 @@ static AW_NEVER_INLINE bool encode_leaf(struct encoder *encoder, const struct aw
     if (fits)
         return true;
     refuse(encoder, type, value);
-    if (json_is_real(value) && type->logical == AW_LOGICAL_DECIMAL)
+    if (json_is_real(value) && aw_type_is_decimal(type))
         aw_error_advise(encoder->err, "put a decimal of more than %d digits in quotes", DBL_DIG);
     else if (json_is_string(value) && type->kind != AW_NULL && type->kind <= AW_DOUBLE &&
              !aw_type_is_temporal(type) && !encoder->as_default)
@@ -208,9 +210,15 @@ static bool encode_items(struct encoder *encoder, const struct aw_type *type, co
     return true;
 }
 
+/* Debezium's decimal is written as a number, or as the record that it is. */
+static bool is_written_as_leaf(const struct aw_type *type, const json_t *value)
+{
+    return aw_type_is_leaf(type) || (aw_type_is_scalar(type) && !json_is_object(value));
+}
+
 static bool has_shape(const struct aw_type *type, const json_t *value)
 {
-    if (aw_type_is_leaf(type))
+    if (is_written_as_leaf(type, value))
         return !json_is_array(value) && !json_is_object(value) &&
                (type->kind == AW_NULL) == json_is_null(value);
     return type->kind == AW_ARRAY ? json_is_array(value) : json_is_object(value);
@@ -302,7 +310,7 @@ static bool encode(struct encoder *encoder, const struct aw_type *type, const js
     bool encoded = false;
     if (type->kind == AW_UNION)
         encoded = encode_union(encoder, type, value);
-    else if (aw_type_is_leaf(type))
+    else if (is_written_as_leaf(type, value))
         encoded = encode_leaf(encoder, type, value);
     else
         encoded = encode_container(encoder, type, value);

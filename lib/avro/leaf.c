@@ -4,6 +4,26 @@
 #include <inttypes.h>
 #include <math.h>
 
+static bool read_decimal_record(struct aw_cursor *in, struct aw_stored_decimal *decimal)
+{
+    struct aw_cursor ahead = *in;
+    int64_t scale = 0;
+    if (!aw_read_int(&ahead, &scale) || !aw_read_bytes(&ahead, &decimal->unscaled))
+        return false;
+    decimal->scale = (int)scale;
+    *in = ahead;
+    return true;
+}
+
+static bool read_whole_record(struct aw_cursor *in, struct aw_bytes *encoding)
+{
+    const uint8_t *start = in->at;
+    struct aw_stored_decimal decimal;
+    bool found = read_decimal_record(in, &decimal);
+    *encoding = aw_cursor_since(in, start);
+    return found;
+}
+
 static bool read_leaf(const struct aw_type *type, struct aw_cursor *in, union aw_leaf *leaf)
 {
     bool truth = false;
@@ -34,6 +54,8 @@ static bool read_leaf(const struct aw_type *type, struct aw_cursor *in, union aw
         found = aw_read_below(in, type->count, &index);
         leaf->integer = (int64_t)index;
         return found;
+    case AW_RECORD:
+        return read_whole_record(in, &leaf->bytes);
     default:
         return true;
     }
@@ -71,10 +93,34 @@ bool aw_leaf_explain(const struct aw_type *type, struct aw_cursor in, struct aw_
                    number, aw_cursor_left(&in));
 }
 
-bool aw_leaf_decimal(const struct aw_type *type, struct aw_bytes unscaled, struct aw_number *number,
+bool aw_leaf_stored_decimal(const struct aw_type *type, struct aw_bytes bytes,
+                            struct aw_stored_decimal *decimal, struct aw_error *err)
+{
+    *decimal = (struct aw_stored_decimal){bytes, type->scale};
+    if (AW_LIKELY(type->logical == AW_LOGICAL_DECIMAL))
+        return true;
+    struct aw_cursor in = aw_cursor_over(bytes);
+    int64_t scale = 0;
+    bool found = false;
+    if (type->kind == AW_RECORD) {
+        found = read_decimal_record(&in, decimal);
+    } else {
+        found = aw_read_bytes(&in, &decimal->unscaled) && aw_read_int(&in, &scale);
+        decimal->scale = (int)scale;
+    }
+    return (found && aw_cursor_left(&in) == 0) ||
+           AW_FAIL(err, AW_ERROR_MALFORMED, "the big-decimal does not hold digits and a scale");
+}
+
+bool aw_leaf_decimal(const struct aw_type *type, struct aw_bytes bytes, struct aw_number *number,
                      struct aw_error *err)
 {
-    return aw_number_from_unscaled(number, unscaled, type->scale) ||
+    struct aw_stored_decimal decimal;
+    if (!aw_leaf_stored_decimal(type, bytes, &decimal, err))
+        return false;
+    return (decimal.scale >= -AW_DECIMAL_MAX_DIGITS &&
+            aw_number_from_unscaled(number, decimal.unscaled, decimal.scale) &&
+            number->count + number->exponent <= AW_DECIMAL_MAX_DIGITS) ||
            AW_FAIL(err, AW_ERROR_TOO_LARGE, "the decimal has more than %d digits",
                    AW_DECIMAL_MAX_DIGITS);
 }
@@ -85,7 +131,7 @@ bool aw_leaf_write_integer(const struct aw_type *type, int64_t value, struct aw_
         double real = (double)value;
         return real < 0x1p63 && (int64_t)real == value && aw_leaf_write_real(type, real, out);
     }
-    if (type->logical == AW_LOGICAL_DECIMAL) {
+    if (aw_type_is_decimal(type)) {
         struct aw_number number;
         aw_number_from_integer(&number, value);
         return aw_leaf_write_number(type, &number, out);
@@ -118,6 +164,23 @@ bool aw_leaf_write_bytes(const struct aw_type *type, struct aw_bytes value, stru
     return type->kind != AW_FIXED || value.size == type->size;
 }
 
+bool aw_leaf_write_scaled(const struct aw_type *type, const struct aw_number *value, int scale,
+                          struct aw_buffer *out)
+{
+    bool is_record = type->kind == AW_RECORD;
+    size_t whole = is_record ? 0 : aw_begin_bytes(out);
+    if (is_record)
+        aw_write_long(scale, out);
+    size_t unscaled = aw_begin_bytes(out);
+    bool fits = aw_number_to_unscaled(value, AW_DECIMAL_MAX_DIGITS, scale, 0, out);
+    aw_end_bytes(unscaled, out);
+    if (!is_record) {
+        aw_write_long(scale, out);
+        aw_end_bytes(whole, out);
+    }
+    return fits;
+}
+
 bool aw_leaf_write_number(const struct aw_type *type, const struct aw_number *value,
                           struct aw_buffer *out)
 {
@@ -126,6 +189,8 @@ bool aw_leaf_write_number(const struct aw_type *type, const struct aw_number *va
         return aw_number_to_real(value, type->kind == AW_FLOAT, &real) &&
                aw_leaf_write_real(type, real, out);
     }
+    if (aw_type_is_variable_decimal(type))
+        return aw_leaf_write_scaled(type, value, value->exponent < 0 ? -value->exponent : 0, out);
     if (type->logical != AW_LOGICAL_DECIMAL) {
         int64_t integer = 0;
         return aw_number_to_integer(value, &integer) && aw_leaf_write_integer(type, integer, out);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "lib/avro/binary.h"
+#include "lib/avro/label.h"
 #include "lib/avro/number.h"
-#include "lib/avro/schema.h"
 
 /* The type says which member counts. */
 union aw_leaf {
@@ -40,8 +40,18 @@ AW_MUST_USE bool aw_leaf_read(const struct aw_type *type, struct aw_cursor *in, 
 /* Says why no leaf, index of a union, or head of a block can be read at `in`. Is false. */
 bool aw_leaf_explain(const struct aw_type *type, struct aw_cursor in, struct aw_error *err);
 
-/* A decimal's value. Fails with AW_ERROR_TOO_LARGE. */
-AW_MUST_USE bool aw_leaf_decimal(const struct aw_type *type, struct aw_bytes unscaled,
+/* A decimal as it is stored: `unscaled` times ten to the minus `scale`. */
+struct aw_stored_decimal {
+    struct aw_bytes unscaled;
+    int scale; /* below zero only in a variable decimal */
+};
+
+/* Takes apart the `bytes` of any type that aw_type_is_decimal. Fails with AW_ERROR_MALFORMED. */
+AW_MUST_USE bool aw_leaf_stored_decimal(const struct aw_type *type, struct aw_bytes bytes,
+                                        struct aw_stored_decimal *decimal, struct aw_error *err);
+
+/* The value of those `bytes`. Fails in that way, or with AW_ERROR_TOO_LARGE. */
+AW_MUST_USE bool aw_leaf_decimal(const struct aw_type *type, struct aw_bytes bytes,
                                  struct aw_number *number, struct aw_error *err);
 
 /* Appends the text form. Fails as aw_leaf_decimal does. */
@@ -58,6 +68,9 @@ AW_MUST_USE bool aw_leaf_write_bytes(const struct aw_type *type, struct aw_bytes
                                      struct aw_buffer *out);
 AW_MUST_USE bool aw_leaf_write_number(const struct aw_type *type, const struct aw_number *value,
                                       struct aw_buffer *out);
+/* For a variable decimal, which keeps `scale`. aw_leaf_write_number takes the least it needs. */
+AW_MUST_USE bool aw_leaf_write_scaled(const struct aw_type *type, const struct aw_number *value,
+                                      int scale, struct aw_buffer *out);
 AW_MUST_USE bool aw_leaf_parse(const struct aw_type *type, struct aw_bytes text,
                                struct aw_buffer *out);
 

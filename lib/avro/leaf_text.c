@@ -22,11 +22,13 @@ static void format_base64(struct aw_bytes bytes, struct aw_buffer *out)
 static bool format_binary(const struct aw_type *type, struct aw_bytes bytes, struct aw_buffer *out,
                           struct aw_error *err)
 {
-    if (type->logical == AW_LOGICAL_DECIMAL) {
+    if (aw_type_is_decimal(type)) {
         struct aw_number number;
-        if (!aw_leaf_decimal(type, bytes, &number, err))
+        struct aw_stored_decimal stored;
+        if (!aw_leaf_stored_decimal(type, bytes, &stored, err) ||
+            !aw_leaf_decimal(type, bytes, &number, err))
             return false;
-        aw_number_format(&number, type->scale, out);
+        aw_number_format(&number, stored.scale > 0 ? stored.scale : 0, out);
     } else if (type->logical == AW_LOGICAL_UUID) {
         uuid_unparse_lower(bytes.data, (char *)aw_buffer_reserve(out, UUID_STR_LEN));
         out->size += UUID_TEXT_SIZE;
@@ -45,7 +47,7 @@ bool aw_leaf_format(const struct aw_type *type, union aw_leaf leaf, struct aw_bu
         aw_format_integer(leaf.integer, out);
     else if (aw_type_is_real(type))
         aw_format_real(leaf.real, type->kind == AW_FLOAT, out);
-    else if (aw_type_is_binary(type))
+    else if (aw_type_is_binary(type) || type->kind == AW_RECORD)
         return format_binary(type, leaf.bytes, out, err);
     else if (type->kind == AW_STRING)
         aw_buffer_append(out, leaf.bytes.data, leaf.bytes.size);
@@ -100,11 +102,25 @@ static bool parse_symbol(const struct aw_type *type, struct aw_bytes text, struc
     return false;
 }
 
+/* The places that the text of a number shows, trailing zeros too. */
+static int written_scale(const struct aw_number *number, struct aw_bytes text)
+{
+    const uint8_t *point = memchr(text.data, '.', text.size);
+    int scale = number->exponent < 0 ? -number->exponent : 0;
+    if (point == NULL || memchr(text.data, 'e', text.size) != NULL ||
+        memchr(text.data, 'E', text.size) != NULL)
+        return scale;
+    return (int)(text.data + text.size - point - 1);
+}
+
 static bool parse_number(const struct aw_type *type, struct aw_bytes text, struct aw_buffer *out)
 {
     struct aw_number number;
-    if (aw_number_parse(&number, text))
-        return aw_leaf_write_number(type, &number, out);
+    if (aw_number_parse(&number, text)) {
+        return aw_type_is_variable_decimal(type)
+                   ? aw_leaf_write_scaled(type, &number, written_scale(&number, text), out)
+                   : aw_leaf_write_number(type, &number, out);
+    }
     if (!aw_type_is_real(type))
         return false;
     if (is_word(text, "Infinity") || is_word(text, "-Infinity"))
@@ -119,7 +135,7 @@ bool aw_leaf_parse(const struct aw_type *type, struct aw_bytes text, struct aw_b
         return aw_temporal_parse(type, text, &units) && aw_leaf_write_integer(type, units, out);
     if (type->logical == AW_LOGICAL_UUID)
         return parse_uuid(type, text, out);
-    if (type->logical == AW_LOGICAL_DECIMAL || aw_type_is_integer(type) || aw_type_is_real(type))
+    if (aw_type_is_decimal(type) || aw_type_is_integer(type) || aw_type_is_real(type))
         return parse_number(type, text, out);
     if (aw_type_is_binary(type))
         return parse_base64(type, text, out);
@@ -143,6 +159,7 @@ static const char *example_of(const struct aw_type *type)
     case AW_LOGICAL_LOCAL_TIMESTAMP:
         return ", such as 2020-04-08T21:08:24.915";
     case AW_LOGICAL_DECIMAL:
+    case AW_LOGICAL_BIG_DECIMAL:
     case AW_LOGICAL_UUID:
         return "";
     default:

@@ -38,6 +38,7 @@ enum aw_logical {
     AW_LOGICAL_NONE,
     AW_LOGICAL_OTHER, /* unknown, or invalid on its type: values count as the underlying type's */
     AW_LOGICAL_DECIMAL,
+    AW_LOGICAL_BIG_DECIMAL,
     AW_LOGICAL_UUID,
     AW_LOGICAL_DATE,
     AW_LOGICAL_TIME,
@@ -56,10 +57,11 @@ struct aw_field {
 
 struct aw_type {
     enum aw_kind kind;
-    enum aw_logical logical;
-    const char *logical_name; /* `logicalType` as written, or NULL */
-    int precision;            /* decimal */
-    int scale;                /* decimal; for times and timestamps the decimals: 3, 6 or 9 */
+    enum aw_logical logical;      /* what it means, by `logicalType` or by its label */
+    const char *logical_name;     /* `logicalType` as written, or NULL */
+    int precision;                /* decimal */
+    int scale;                    /* decimal; for times and timestamps the decimals: 3, 6 or 9 */
+    const struct aw_label *label; /* its `connect.name`, if that is one of label.h's; or NULL */
 
     const char *name; /* the full name of a record, enum or fixed */
     const char **aliases;
@@ -98,13 +100,15 @@ void aw_type_describe(const struct aw_type *type, struct aw_buffer *out);
 
 /* Whether two types hold the same values with the same meaning. Docs, type names and the order
  * of symbols, branches and fields make no difference; logical types and a primitive's
- * `connect.name` do. The named branches of a union of several match by full name. */
+ * `connect.name` do, unless the two say the same. The named branches of a union of several match by
+ * full name. */
 bool aw_type_identical(const struct aw_type *a, const struct aw_type *b);
 
 /* Avro's word for a kind: `long`, `record`. */
 const char *aw_kind_name(enum aw_kind kind);
 
-/* The type's `logicalType`, or NULL. A known one follows from `logical`, `kind` and `scale`. */
+/* The type's `logicalType`, or NULL. A known one follows from `logical`, `kind` and `scale`, unless
+ * only a label gave those. */
 const char *aw_type_logical_name(const struct aw_type *type);
 
 /* A primitive's `connect.name`, or NULL. */

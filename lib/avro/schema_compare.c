@@ -31,6 +31,13 @@ static bool same_property(const struct aw_type *a, const struct aw_type *b, cons
     return left == right || json_equal(left, right);
 }
 
+/* A `connect.name` that says more than the members of the type do. */
+static const char *own_label(const struct aw_type *type)
+{
+    bool is_modelled = type->label != NULL && type->logical != AW_LOGICAL_NONE;
+    return is_modelled ? NULL : aw_type_connect_name(type);
+}
+
 static bool same_apart_from_parts(const struct aw_type *a, const struct aw_type *b)
 {
     if (a->kind != b->kind || a->logical != b->logical || a->precision != b->precision ||
@@ -40,7 +47,7 @@ static bool same_apart_from_parts(const struct aw_type *a, const struct aw_type 
         !(aw_same_name(a->logical_name, b->logical_name) && same_property(a, b, "precision") &&
           same_property(a, b, "scale")))
         return false;
-    return aw_same_name(aw_type_connect_name(a), aw_type_connect_name(b));
+    return aw_same_name(own_label(a), own_label(b));
 }
 
 static struct kin *kin_of(struct comparison *comparison, const struct aw_type *type)

@@ -1,7 +1,7 @@
 /* JSON text to the schema model. Each key that the model has a member for is taken out of its
  * JSON object; what remains are the properties. */
-#include <limits.h>
-
+#include "lib/avro/label.h"
+#include "lib/avro/lenient.h"
 #include "lib/avro/type.h"
 #include "lib/base/json.h"
 
@@ -48,13 +48,6 @@ static const char *text_of(const json_t *json)
 {
     const char *text = json_string_value(json);
     return text != NULL && strlen(text) == json_string_length(json) ? text : NULL;
-}
-
-/* A whole number from 0 to INT_MAX, or -1. */
-static int count_of(const json_t *json)
-{
-    double number = json_is_number(json) ? json_number_value(json) : -1;
-    return number >= 0 && number <= INT_MAX && number == (int)number ? (int)number : -1;
 }
 
 static bool is_new(struct parser *parser, struct aw_table *seen, const char *name)
@@ -168,7 +161,7 @@ static bool parse_symbols(struct parser *parser, json_t *json, struct aw_type *t
 
 static bool parse_size(struct parser *parser, json_t *json, struct aw_type *type)
 {
-    int size = count_of(take(parser, json, "size"));
+    int size = aw_count_of(take(parser, json, "size"));
     if (size < 0)
         return REFUSE(parser, "the fixed `%s` has no valid `size`", type->name);
     type->size = (size_t)size;
@@ -206,8 +199,8 @@ static void parse_logical(struct parser *parser, json_t *json, struct aw_type *t
     type->logical_name =
         aw_arena_copy_text(parser->arena, text_of(take(parser, json, "logicalType")));
     const json_t *scale = json_object_get(json, "scale");
-    type->precision = count_of(json_object_get(json, "precision"));
-    type->scale = scale != NULL ? count_of(scale) : 0;
+    type->precision = aw_count_of(json_object_get(json, "precision"));
+    type->scale = scale != NULL ? aw_count_of(scale) : 0;
     aw_type_resolve_logical(type);
     if (type->logical == AW_LOGICAL_DECIMAL) {
         json_object_del(json, "precision");
@@ -247,6 +240,7 @@ static const struct aw_type *parse_object(struct parser *parser, json_t *json, c
         parsed = parse_container(parser, json, space, type);
     parse_logical(parser, json, type);
     type->properties = what_remains(parser, json);
+    aw_type_resolve_label(type);
     return parsed ? type : NULL;
 }
 
@@ -303,6 +297,17 @@ static const struct aw_type *parse_type(struct parser *parser, json_t *json, con
     return NULL;
 }
 
+static json_t *load_json(struct aw_bytes text, json_error_t *problem)
+{
+    const char *start = text.data != NULL ? (const char *)text.data : "";
+    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+    json_t *json = json_loadb(start, text.size, flags, problem);
+    /* A double's default may be written as an integer that no long holds. */
+    if (json == NULL && json_error_code(problem) == json_error_numeric_overflow)
+        json = json_loadb(start, text.size, flags | JSON_DECODE_INT_AS_REAL, problem);
+    return json;
+}
+
 static json_t *load(struct aw_bytes text, struct aw_error *err)
 {
     if (text.size > AW_SCHEMA_MAX_BYTES) {
@@ -311,13 +316,14 @@ static json_t *load(struct aw_bytes text, struct aw_error *err)
         return NULL;
     }
     text = aw_without_byte_order_mark(text);
-    const char *start = text.data != NULL ? (const char *)text.data : "";
-    const size_t flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
     json_error_t problem;
-    json_t *json = json_loadb(start, text.size, flags, &problem);
-    /* A double's default may be written as an integer that no long holds. */
-    if (json == NULL && json_error_code(&problem) == json_error_numeric_overflow)
-        json = json_loadb(start, text.size, flags | JSON_DECODE_INT_AS_REAL, &problem);
+    json_t *json = load_json(text, &problem);
+    if (json == NULL) {
+        struct aw_buffer strict = {0};
+        aw_lenient_to_json(text, &strict);
+        json = load_json(aw_buffer_bytes(&strict), &problem);
+        aw_buffer_free(&strict);
+    }
     if (json == NULL && json_error_code(&problem) == json_error_stack_overflow)
         (void)aw_type_refuse_depth(err);
     else if (json == NULL)

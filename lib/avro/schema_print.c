@@ -1,4 +1,5 @@
 /* The schema model as JSON for a registry, and as a few words for people. */
+#include "lib/avro/label.h"
 #include "lib/avro/type.h"
 
 enum {
@@ -83,9 +84,9 @@ static json_t *print_definition(struct printer *printer, const struct aw_type *t
     else if (type->kind == AW_ARRAY || type->kind == AW_MAP)
         json_object_set_new(object, type->kind == AW_ARRAY ? "items" : "values",
                             print_type(printer, type->element, space));
-    if (type->logical != AW_LOGICAL_NONE)
+    if (aw_type_logical_name(type) != NULL)
         json_object_set_new(object, "logicalType", json_string(aw_type_logical_name(type)));
-    if (type->logical == AW_LOGICAL_DECIMAL) {
+    if (type->logical == AW_LOGICAL_DECIMAL && !aw_type_is_only_labelled(type)) {
         json_object_set_new(object, "precision", json_integer(type->precision));
         json_object_set_new(object, "scale", json_integer(type->scale));
     }
@@ -159,10 +160,12 @@ void aw_type_describe(const struct aw_type *type, struct aw_buffer *out)
         describe_union(type, out);
         return;
     }
-    if (type->logical == AW_LOGICAL_NONE || type->logical == AW_LOGICAL_OTHER) {
+    if (aw_type_logical_name(type) == NULL || type->logical == AW_LOGICAL_OTHER) {
         describe_structure(type, out);
         if (type->logical == AW_LOGICAL_OTHER)
             aw_buffer_printf(out, "[%s]", type->logical_name);
+        if (type->logical == AW_LOGICAL_DECIMAL)
+            aw_buffer_printf(out, "(%d,%d)", type->precision, type->scale);
     } else {
         aw_buffer_append_text(out, aw_type_logical_name(type));
         if (type->logical == AW_LOGICAL_DECIMAL)
@@ -172,4 +175,6 @@ void aw_type_describe(const struct aw_type *type, struct aw_buffer *out)
     }
     if (aw_type_connect_name(type) != NULL)
         aw_buffer_printf(out, "[%s]", aw_type_connect_name(type));
+    else if (aw_type_is_decimal_record(type))
+        aw_buffer_printf(out, "[%s]", type->label->name);
 }

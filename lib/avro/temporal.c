@@ -15,6 +15,20 @@ enum {
     MOST_LEADING_DIGITS = 10,  /* of a year, or of a time's hours */
 };
 
+/* Debezium's numbers for PostgreSQL's infinities. A timestamp has the JDBC driver's, whatever its
+ * unit, or the ends of a long. Older versions give a date's `infinity` a year below zero. */
+#define DRIVER_INFINITY INT64_C(9223372036825200000)
+#define DRIVER_MINUS_INFINITY INT64_C(-9223372036832400000)
+enum {
+    DATE_INFINITY = 2146033979,
+    OLD_DATE_INFINITY = -2147472692,
+    DATE_MINUS_INFINITY = -2147472691,
+};
+
+#define INFINITE_NANOS ((__int128_t)INT64_MAX * INT64_MAX)
+
+static const struct aw_type finest = {.kind = AW_LONG, .logical = AW_LOGICAL_TIMESTAMP, .scale = 9};
+
 struct date {
     int64_t year;
     int64_t month;
@@ -74,8 +88,54 @@ int64_t aw_temporal_day(const struct aw_type *type)
     return type->logical == AW_LOGICAL_DATE ? 1 : SECONDS_PER_DAY * units_per_second(type);
 }
 
+int aw_temporal_infinity(const struct aw_type *type, int64_t value)
+{
+    if (type->label == NULL || type->logical == AW_LOGICAL_TIME)
+        return 0;
+    if (type->logical == AW_LOGICAL_DATE) {
+        return (value == DATE_INFINITY || value == OLD_DATE_INFINITY) -
+               (value == DATE_MINUS_INFINITY);
+    }
+    return (value == DRIVER_INFINITY || value == INT64_MAX) -
+           (value == DRIVER_MINUS_INFINITY || value == INT64_MIN);
+}
+
+static int64_t stored_infinity(const struct aw_type *type, int sign)
+{
+    if (type->logical == AW_LOGICAL_DATE)
+        return sign > 0 ? DATE_INFINITY : DATE_MINUS_INFINITY;
+    if (type->scale == 3)
+        return sign > 0 ? DRIVER_INFINITY : DRIVER_MINUS_INFINITY;
+    return sign > 0 ? INT64_MAX : INT64_MIN;
+}
+
+static int written_infinity(struct aw_bytes text)
+{
+    return aw_bytes_equal(text, aw_bytes_of_text("infinity")) -
+           aw_bytes_equal(text, aw_bytes_of_text("-infinity"));
+}
+
+static int64_t nanos_per_unit(const struct aw_type *type)
+{
+    return aw_temporal_day(&finest) / aw_temporal_day(type);
+}
+
+__int128_t aw_temporal_nanos(const struct aw_type *type, int64_t value)
+{
+    int sign = aw_temporal_infinity(type, value);
+    return sign != 0 ? sign * INFINITE_NANOS : (__int128_t)value * nanos_per_unit(type);
+}
+
+bool aw_temporal_from_nanos(const struct aw_type *type, __int128_t nanos, int64_t *value)
+{
+    *value = (int64_t)(nanos / nanos_per_unit(type));
+    return (__int128_t)*value * nanos_per_unit(type) == nanos;
+}
+
 bool aw_temporal_rescale(const struct aw_type *from, const struct aw_type *to, int64_t *value)
 {
+    if (aw_temporal_infinity(from, *value) != 0)
+        return false;
     int64_t before = aw_temporal_day(from);
     int64_t after = aw_temporal_day(to);
     if (after >= before)
@@ -113,6 +173,11 @@ static void format_time(const struct aw_type *type, uint64_t units, struct aw_bu
 
 void aw_temporal_format(const struct aw_type *type, int64_t value, struct aw_buffer *out)
 {
+    int sign = aw_temporal_infinity(type, value);
+    if (sign != 0) {
+        aw_buffer_append_text(out, sign > 0 ? "infinity" : "-infinity");
+        return;
+    }
     if (type->logical == AW_LOGICAL_TIME) {
         if (value < 0)
             aw_buffer_append_byte(out, '-');
@@ -221,7 +286,9 @@ static bool parse_units(const struct aw_type *type, struct aw_cursor *in, __int1
         !((aw_cursor_accept(in, 'T') || aw_cursor_accept(in, 't') || aw_cursor_accept(in, ' ')) &&
           parse_time(type, in, units)))
         return false;
-    if (type->logical == AW_LOGICAL_TIMESTAMP && !parse_offset(in, &offset))
+    bool has_offset = type->logical == AW_LOGICAL_TIMESTAMP ||
+                      (aw_type_meets_utc(type) && aw_cursor_left(in) > 0);
+    if (has_offset && !parse_offset(in, &offset))
         return false;
     *units += (__int128_t)days * aw_temporal_day(type) - offset * units_per_second(type);
     return true;
@@ -229,10 +296,21 @@ static bool parse_units(const struct aw_type *type, struct aw_cursor *in, __int1
 
 bool aw_temporal_parse(const struct aw_type *type, struct aw_bytes text, int64_t *value)
 {
+    if (type->label != NULL && type->logical != AW_LOGICAL_TIME && written_infinity(text) != 0) {
+        *value = stored_infinity(type, written_infinity(text));
+        return true;
+    }
     struct aw_cursor in = aw_cursor_over(text);
     __int128_t units = 0;
     if (!parse_units(type, &in, &units) || aw_cursor_left(&in) > 0)
         return false;
     *value = (int64_t)units;
     return *value == units;
+}
+
+bool aw_zoned_nanos(struct aw_bytes text, __int128_t *nanos)
+{
+    struct aw_cursor in = aw_cursor_over(text);
+    *nanos = written_infinity(text) * INFINITE_NANOS;
+    return *nanos != 0 || (parse_units(&finest, &in, nanos) && aw_cursor_left(&in) == 0);
 }

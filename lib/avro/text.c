@@ -147,7 +147,7 @@ static bool print_value(struct printer *printer, const struct aw_type *type)
 {
     if (!has_room(printer) || !unwrap(printer, &type))
         return false;
-    if (aw_type_is_leaf(type))
+    if (aw_type_is_scalar(type))
         return print_leaf(printer, type);
     return type->kind == AW_RECORD ? print_record(printer, type) : print_items(printer, type);
 }
@@ -158,7 +158,7 @@ bool aw_text_format(const struct aw_type *type, struct aw_bytes value, struct aw
     struct printer printer = {aw_cursor_over(value), out, out->size + AW_RECORD_MAX_BYTES, err};
     if (!unwrap(&printer, &type))
         return false;
-    if (!aw_type_is_leaf(type))
+    if (!aw_type_is_scalar(type))
         return print_value(&printer, type);
     union aw_leaf leaf = {0};
     return aw_leaf_read(type, &printer.in, &leaf, err) && aw_leaf_format(type, leaf, out, err);

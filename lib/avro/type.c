@@ -1,9 +1,11 @@
 /* The names of kinds and logical types. */
 #include "lib/avro/type.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
-#include "lib/avro/limits.h"
+#include "lib/avro/label.h"
+#include "lib/avro/number.h"
 
 enum {
     UUID_SIZE = 16
@@ -15,6 +17,7 @@ static const struct known_logical {
     enum aw_kind kind;
     int decimals;
 } known_logicals[] = {
+    {"big-decimal", AW_LOGICAL_BIG_DECIMAL, AW_BYTES, 0},
     {"uuid", AW_LOGICAL_UUID, AW_STRING, 0},
     {"uuid", AW_LOGICAL_UUID, AW_FIXED, 0},
     {"date", AW_LOGICAL_DATE, AW_INT, 0},
@@ -60,7 +63,7 @@ const struct aw_type *aw_type_primitive_named(const char *name)
 
 const char *aw_type_logical_name(const struct aw_type *type)
 {
-    if (type->logical == AW_LOGICAL_NONE)
+    if (type->logical == AW_LOGICAL_NONE || aw_type_is_only_labelled(type))
         return NULL;
     if (type->logical == AW_LOGICAL_DECIMAL)
         return "decimal";
@@ -93,6 +96,18 @@ const char *aw_namespace_of(struct aw_arena *arena, const char *name)
 const char *aw_type_branch_name(const struct aw_type *type)
 {
     return type->name != NULL ? type->name : aw_kind_name(type->kind);
+}
+
+int aw_count_of(const json_t *json)
+{
+    double value = json_is_number(json) ? json_number_value(json) : -1;
+    struct aw_number number;
+    int64_t quoted = 0;
+    if (json_is_string(json) &&
+        aw_number_parse(&number, aw_bytes_of_text(json_string_value(json))) &&
+        aw_number_to_integer(&number, &quoted))
+        value = (double)quoted;
+    return value >= 0 && value <= INT_MAX && value == (int)value ? (int)value : -1;
 }
 
 static bool is_valid_decimal(const struct aw_type *type)

@@ -9,6 +9,9 @@ const struct aw_type *aw_type_primitive_named(const char *name);
 /* What precedes the last dot of a full name, or "". */
 const char *aw_namespace_of(struct aw_arena *arena, const char *name);
 
+/* A whole number from 0 to INT_MAX, bare or in quotes; or -1. */
+int aw_count_of(const json_t *json);
+
 /* Sets `logical` and `scale` from `logical_name`. A decimal's precision and scale are set first. */
 void aw_type_resolve_logical(struct aw_type *type);
 

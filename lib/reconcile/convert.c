@@ -1,5 +1,6 @@
 #include "lib/reconcile/convert.h"
 
+#include "lib/avro/label.h"
 #include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
 
@@ -101,7 +102,7 @@ static bool same_encoding(const struct aw_type *from, const struct aw_type *to)
 const struct aw_mapping *aw_map_to_leaf(struct aw_arena *arena, const struct aw_type *from,
                                         const struct aw_type *to)
 {
-    if (!aw_type_is_leaf(from) && !aw_is_bare_string(to)) {
+    if (!aw_type_is_scalar(from) && !aw_is_bare_string(to)) {
         const struct aw_type *text = aw_type_primitive(AW_STRING);
         return chain(arena, aw_map_to_leaf(arena, from, text), aw_map_to_leaf(arena, text, to));
     }

@@ -40,6 +40,7 @@ static enum family family_of(const struct aw_type *type)
             return FAMILY_ENUM;
         return aw_leaf_is_number(type) ? FAMILY_NUMBER : FAMILY_NONE;
     case AW_LOGICAL_OTHER:
+    case AW_LOGICAL_BIG_DECIMAL:
         return FAMILY_NONE;
     case AW_LOGICAL_DECIMAL:
         return FAMILY_DECIMAL;
@@ -210,6 +211,7 @@ const struct aw_type *aw_leaves_widen(struct aw_arena *arena, struct leaves leav
     case FAMILY_DECIMAL:
         return widen_decimals(arena, leaves);
     case FAMILY_CLOCK:
+        return widest(leaves);
     case FAMILY_LOGICAL:
         return usual_storage(arena, widest(leaves));
     default:

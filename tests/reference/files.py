@@ -8,7 +8,7 @@ from reference.tables import ROOT, Tables
 
 
 def wanted_files(tables: Tables) -> dict[Path, str]:
-    filled = [ROOT / "docs/settings.md", ROOT / "docs/commands.md"]
+    filled = [ROOT / "docs/settings.md", ROOT / "docs/commands.md", ROOT / "docs/schemas.md"]
     return {
         ROOT / "schemas/job.schema.json": job_schema(tables),
         ROOT / "deploy/man/avroweld.1": pages.man_page(tables),

@@ -1,7 +1,8 @@
-/* Prints as JSON the tables of settings, properties and commands, for tables.py; or, given a job
- * file, its settings in effect. */
+/* Prints as JSON the tables of settings, properties, commands and labels, for tables.py; or, given
+ * a job file, its settings in effect. */
 #include <stdlib.h>
 
+#include "lib/avro/label.h"
 #include "service/cli/syntax.h"
 #include "service/job/properties.h"
 
@@ -73,6 +74,14 @@ static json_t *list_reserved(void)
     return list;
 }
 
+static json_t *list_labels(void)
+{
+    json_t *labels = json_object();
+    for (const struct aw_label *row = aw_labels; row < aw_labels + aw_label_count; row++)
+        json_object_set_new(labels, row->name, json_string(row->meaning));
+    return labels;
+}
+
 static json_t *list_flags(const struct command *command)
 {
     json_t *list = json_array();
@@ -108,9 +117,10 @@ static int print(json_t *json)
 int main(int argc, char **argv)
 {
     if (argc < 2)
-        return print(json_pack("{s:s, s:o, s:o, s:o, s:o}", "summary", program_summary, "exits",
-                               list_words(exit_meanings), "settings", list_settings(), "reserved",
-                               list_reserved(), "commands", list_commands()));
+        return print(json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "summary", program_summary,
+                               "exits", list_words(exit_meanings), "settings", list_settings(),
+                               "reserved", list_reserved(), "commands", list_commands(), "labels",
+                               list_labels()));
     struct aw_error err = {0};
     struct job *job = job_load(argv[1], NULL, 0, &err);
     if (job == NULL)

@@ -39,6 +39,10 @@ def fill_page(page: str, tables: Tables) -> str:
         "flags": markdown_table(
             ["Flag", "Command", "Does"], ([f"`{f.usage}`", owner, f.help] for f, owner in flags)
         ),
+        "labels": markdown_table(
+            ["`connect.name`", "Means"],
+            ([f"`{name}`", meaning] for name, meaning in tables.labels.items()),
+        ),
         "exits": markdown_table(
             ["Status", "Meaning"], ([str(n), meaning] for n, meaning in enumerate(tables.exits))
         ),

@@ -106,6 +106,7 @@ class Tables:
         tables = json.loads(subprocess.check_output([INSPECT]))
         self.summary: str = tables["summary"]
         self.exits: list[str] = tables["exits"]
+        self.labels: dict[str, str] = tables["labels"]
         self.settings = [Setting(**row) for row in tables["settings"]]
         self.reserved = [Reserved(**row) for row in tables["reserved"]]
         self.commands = [
