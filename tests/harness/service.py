@@ -32,8 +32,9 @@ class Service:
         env: Mapping[str, str] | None = None,
         wrapper: Sequence[str] = (),
         terminal: int | None = None,
+        binary: Path = BINARY,
     ) -> None:
-        self.command = [*wrapper, str(BINARY), *map(str, arguments)]
+        self.command = [*wrapper, str(binary), *map(str, arguments)]
         self.expected_to_run = True
         self._out, self._err = log_stem.with_suffix(".out"), log_stem.with_suffix(".err")
         preload = {"LD_PRELOAD": PRELOAD} if PRELOAD else {}
