@@ -1,41 +1,51 @@
-/* The engine's side of the catalog. A writer schema is compiled when a record first needs it, so
+/* The runtime's side of the catalog. A writer schema is compiled when a record first needs it, so
  * a subject's long history costs no programs. */
 #include "service/catalog/catalog.h"
 
 #include <stdlib.h>
 
+#include "lib/avro/oracle.h"
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
-#include "service/catalog/clerk.h"
+#include "service/catalog/entry.h"
+#include "service/catalog/loader.h"
 
 /* One writer schema of one part of one input. It outlives the plans. */
-struct slot {
+struct writer {
     struct catalog_entry entry; /* no program until the current plan has compiled one */
-    size_t input;
-    enum catalog_part part;
-    size_t writer; /* in the current plan's request */
-    bool has_handle;
+    size_t index;               /* in the current plan's request */
+    uint32_t listed_id;         /* 0 if no subject lists it */
 };
 
-struct shelf {
+struct writers {
     struct aw_table by_schema;
-    struct aw_table by_ref; /* by the bytes of an id or a GUID */
+    struct aw_table by_ref;       /* by the bytes of an id or a GUID */
+    struct aw_table by_schema_id; /* those that were ever found */
     uint32_t last_id;
-    struct slot *last; /* found by `last_id` */
+    struct writer *last_found; /* by `last_id` */
+    struct writer *last_recalled;
+};
+
+struct catalog_input {
+    struct writers parts[CATALOG_PART_COUNT];
+    struct catalog *catalog;
+    struct catalog_topic topic;
+    bool closed;
+    bool planned;
+    size_t index; /* in the current plan's request */
 };
 
 struct catalog {
-    const struct job *job;
     struct registry *registry;
-    struct clerk *clerk;
-    struct desk desk;
+    struct loader *loader;
+    struct mailbox mailbox;
     struct aw_arena arena;
-    struct shelf *shelves[CATALOG_PART_COUNT];
-    struct slot **handles;
-    size_t handle_count;
+    struct aw_table inputs; /* by setting and topic */
+    uint32_t last_made_up_id;
     struct publication current;
     uint64_t schema_changes;
     bool registry_up;
+    bool awaits_subjects;
     struct aw_error trouble;
     struct aw_error failure;
 };
@@ -43,109 +53,130 @@ struct catalog {
 struct catalog *catalog_start(const struct job *job, struct registry *registry)
 {
     struct catalog *catalog = aw_allocate(1, sizeof *catalog);
-    catalog->job = job;
     catalog->registry = registry;
-    for (size_t part = 0; part < CATALOG_PART_COUNT; part++) {
-        catalog->shelves[part] =
-            aw_arena_allocate(&catalog->arena, job->input_count, sizeof(struct shelf));
-    }
-    catalog->clerk = clerk_start(job, registry, &catalog->desk);
+    catalog->last_made_up_id = INT32_MAX;
+    catalog->loader = loader_start(job, registry, &catalog->mailbox);
     return catalog;
+}
+
+/* A new one is closed, unless its entry names the topic: the loader has those from the start. */
+static struct catalog_input *find_or_add_input(struct catalog *catalog, struct catalog_topic topic)
+{
+    struct aw_buffer key = {0};
+    aw_buffer_printf(&key, "%s %s", topic.settings->setting, topic.name);
+    struct catalog_input *input = aw_table_get(&catalog->inputs, aw_buffer_bytes(&key));
+    if (input == NULL) {
+        input = aw_arena_allocate(&catalog->arena, 1, sizeof *input);
+        input->catalog = catalog;
+        input->topic.settings = topic.settings;
+        input->topic.name = aw_arena_copy_text(&catalog->arena, topic.name);
+        input->closed = topic.settings->topic == NULL;
+        aw_table_put(&catalog->inputs, &catalog->arena, aw_buffer_bytes(&key), input);
+    }
+    aw_buffer_free(&key);
+    return input;
+}
+
+static void set_closed(struct catalog_input *input, bool closed)
+{
+    if (input->closed == closed)
+        return;
+    input->closed = closed;
+    struct mailbox *mailbox = &input->catalog->mailbox;
+    struct input_change change = {&input->topic, closed};
+    pthread_mutex_lock(&mailbox->lock);
+    aw_buffer_append(&mailbox->input_changes, &change, sizeof change);
+    pthread_cond_signal(&mailbox->work);
+    pthread_mutex_unlock(&mailbox->lock);
+}
+
+struct catalog_input *catalog_open_input(struct catalog *catalog, const struct job_input *settings,
+                                         const char *topic)
+{
+    struct catalog_input *input =
+        find_or_add_input(catalog, (struct catalog_topic){settings, topic});
+    set_closed(input, false);
+    return input;
+}
+
+void catalog_close_input(struct catalog_input *input)
+{
+    set_closed(input, true);
 }
 
 void catalog_allow_publishing(struct catalog *catalog, bool first_start)
 {
-    struct desk *desk = &catalog->desk;
-    pthread_mutex_lock(&desk->lock);
-    if (!desk->may_publish) {
-        desk->may_publish = true;
-        desk->first_start = first_start;
-        pthread_cond_signal(&desk->work);
+    struct mailbox *mailbox = &catalog->mailbox;
+    pthread_mutex_lock(&mailbox->lock);
+    if (!mailbox->may_publish) {
+        mailbox->may_publish = true;
+        mailbox->first_start = first_start;
+        pthread_cond_signal(&mailbox->work);
     }
-    pthread_mutex_unlock(&desk->lock);
+    pthread_mutex_unlock(&mailbox->lock);
 }
 
 void catalog_stop(struct catalog *catalog)
 {
-    clerk_stop(catalog->clerk);
+    loader_stop(catalog->loader);
     draft_destroy(catalog->current.draft);
     aw_arena_free(&catalog->arena);
     free(catalog);
 }
 
-static const struct aw_mapping *map(struct draft *draft, const struct slot *slot,
-                                    struct aw_error *err)
-{
-    const struct draft_part *part = &draft->parts[slot->part];
-    if (part->reconciled.output == NULL) {
-        const struct aw_writer *writers = part->request.inputs[slot->input].writers;
-        return aw_mapping_to_text(&draft->arena, writers[slot->writer].schema);
-    }
-    return aw_reconciled_mapping(&draft->arena, &part->reconciled, slot->input, slot->writer, err);
-}
-
 /* A failure is the job's, not a record's, and the next refresh reports it. */
-AW_RARE static bool compile(struct catalog *catalog, struct slot *slot)
+AW_RARE static bool compile(const struct catalog_input *input, enum catalog_part part,
+                            struct writer *writer)
 {
-    struct draft *draft = catalog->current.draft;
-    struct aw_error *err = &catalog->failure;
-    if (err->kind != AW_ERROR_NONE)
+    struct catalog *catalog = input->catalog;
+    if (catalog->failure.kind != AW_ERROR_NONE)
         return false;
-    const struct aw_mapping *mapping = map(draft, slot, err);
-    const struct aw_program *program =
-        mapping != NULL ? aw_program_compile(&draft->arena, mapping, err) : NULL;
-    if (program != NULL && catalog->job->mode == JOB_ENRICH && slot->part == CATALOG_VALUE) {
-        slot->entry.match_programs = draft_compile_matches(draft, catalog->job, slot->input,
-                                                           slot->writer, &draft->arena, err);
-        program = slot->entry.match_programs != NULL ? program : NULL;
-    }
-    if (program == NULL) {
-        aw_error_prefix(err, "a schema of %s", catalog->job->inputs[slot->input].topic);
-        err->kind = AW_ERROR_SCHEMA;
-        return false;
-    }
-    err->kind = AW_ERROR_NONE;
-    slot->entry.program = program;
-    if (!slot->has_handle) {
-        slot->has_handle = true;
-        slot->entry.handle = (uint32_t)catalog->handle_count;
-        catalog->handles = aw_arena_extend(&catalog->arena, catalog->handles, catalog->handle_count,
-                                           sizeof *catalog->handles);
-        catalog->handles[catalog->handle_count++] = slot;
-    }
-    return true;
+    struct aw_error err;
+    if (entry_compile(catalog->current.draft, part, input->index, writer->index, &writer->entry,
+                      &err))
+        return true;
+    aw_error_prefix(&err, "a schema of %s", input->topic.name);
+    err.kind = AW_ERROR_SCHEMA;
+    catalog->failure = err;
+    return false;
 }
 
-static void shelve(struct catalog *catalog, enum catalog_part which, size_t input)
+static void index_writers(struct catalog_input *input, enum catalog_part which)
 {
-    const struct draft_part *part = &catalog->current.draft->parts[which];
-    struct shelf *shelf = &catalog->shelves[which][input];
-    struct aw_arena *arena = &catalog->arena;
-    size_t writer_count = part->request.inputs[input].writer_count;
-    for (size_t writer = 0; writer < writer_count; writer++) {
-        const struct registry_version *version = &part->versions[input][writer];
-        struct slot *slot = aw_table_get(&shelf->by_schema, AW_BYTES_OF(version->schema));
-        if (slot == NULL) {
-            slot = aw_arena_allocate(arena, 1, sizeof *slot);
-            *slot = (struct slot){.input = input, .part = which};
-            aw_table_put(&shelf->by_schema, arena, AW_BYTES_OF(version->schema), slot);
+    const struct draft_part *part = &input->catalog->current.draft->parts[which];
+    const struct registry_version *versions = part->versions[input->index];
+    size_t count = part->request.inputs[input->index].writer_count;
+    struct writers *writers = &input->parts[which];
+    struct aw_arena *arena = &input->catalog->arena;
+    for (size_t i = 0; i < count; i++) {
+        struct writer *writer = aw_table_get(&writers->by_schema, AW_BYTES_OF(versions[i].schema));
+        if (writer == NULL) {
+            writer = aw_arena_allocate(arena, 1, sizeof *writer);
+            aw_table_put(&writers->by_schema, arena, AW_BYTES_OF(versions[i].schema), writer);
         }
-        slot->writer = writer;
-        slot->entry.program = NULL;
+        writer->index = i;
+        writer->entry = (struct catalog_entry){.schema_id = writer->entry.schema_id};
     }
+    /* A side's stored events are recalled, not found, and recalling cannot fail. */
+    bool is_stored = which == CATALOG_VALUE && input->topic.settings->role != JOB_INPUT;
     /* Backwards: subjects of different contexts may share an id, which then means the first's. */
-    for (size_t writer = writer_count; writer-- > 0;) {
-        const struct registry_version *version = &part->versions[input][writer];
-        struct slot *slot = aw_table_get(&shelf->by_schema, AW_BYTES_OF(version->schema));
-        if (version->id != 0)
-            aw_table_put(&shelf->by_ref, arena, AW_BYTES_OF(version->id), slot);
-        if (version->guid != NULL)
-            aw_table_put(&shelf->by_ref, arena, (struct aw_bytes){version->guid, AW_GUID_SIZE},
-                         slot);
+    for (size_t i = count; i-- > 0;) {
+        struct writer *writer = aw_table_get(&writers->by_schema, AW_BYTES_OF(versions[i].schema));
+        if (versions[i].id != 0) {
+            writer->listed_id = versions[i].id;
+            aw_table_put(&writers->by_ref, arena, AW_BYTES_OF(versions[i].id), writer);
+        }
+        if (versions[i].guid != NULL) {
+            aw_table_put(&writers->by_ref, arena, (struct aw_bytes){versions[i].guid, AW_GUID_SIZE},
+                         writer);
+        }
+        if (is_stored && writer->entry.schema_id != 0 && writer->entry.program == NULL)
+            compile(input, which, writer);
     }
-    shelf->last = NULL;
+    writers->last_found = NULL;
 }
 
+/* An input never leaves the plan, so each one's programs are replaced here. */
 static void adopt(struct catalog *catalog, const struct publication *fresh)
 {
     const struct catalog_plan *old = &catalog->current.plan;
@@ -153,44 +184,48 @@ static void adopt(struct catalog *catalog, const struct publication *fresh)
                                                        old->key_id != fresh->plan.key_id);
     draft_destroy(catalog->current.draft);
     catalog->current = *fresh;
-    for (size_t input = 0; input < catalog->job->input_count; input++) {
-        shelve(catalog, CATALOG_VALUE, input);
-        shelve(catalog, CATALOG_KEY, input);
-    }
-    /* A side's stored events are recalled, not found, and recalling cannot fail. */
-    for (size_t i = 0; i < catalog->handle_count; i++) {
-        struct slot *slot = catalog->handles[i];
-        if (slot->part == CATALOG_VALUE && job_is_side(catalog->job, slot->input))
-            compile(catalog, slot);
+    for (size_t i = 0; i < fresh->draft->input_count; i++) {
+        struct catalog_input *input = find_or_add_input(catalog, fresh->draft->inputs[i]);
+        input->planned = true;
+        input->index = i;
+        index_writers(input, CATALOG_VALUE);
+        index_writers(input, CATALOG_KEY);
     }
 }
 
 static void take_news(struct catalog *catalog)
 {
-    struct desk *desk = &catalog->desk;
-    pthread_mutex_lock(&desk->lock);
-    struct publication fresh = desk->publication;
-    desk->publication.draft = NULL;
-    catalog->registry_up = desk->registry_up;
-    catalog->trouble = desk->trouble;
-    catalog->failure = desk->failure;
-    desk->news = false;
-    pthread_mutex_unlock(&desk->lock);
+    struct mailbox *mailbox = &catalog->mailbox;
+    pthread_mutex_lock(&mailbox->lock);
+    struct publication fresh = mailbox->publication;
+    mailbox->publication.draft = NULL;
+    catalog->registry_up = mailbox->registry_up;
+    catalog->awaits_subjects = mailbox->awaits_subjects;
+    catalog->trouble = mailbox->trouble;
+    catalog->failure = mailbox->failure;
+    mailbox->news = false;
+    pthread_mutex_unlock(&mailbox->lock);
     if (fresh.draft != NULL)
         adopt(catalog, &fresh);
 }
 
+static const char *describe_wait(const struct catalog *catalog)
+{
+    if (catalog->trouble.kind != AW_ERROR_NONE)
+        return catalog->trouble.message;
+    return catalog->awaits_subjects ? "no topic that matches a pattern has its subjects yet"
+                                    : "the output schema is not registered yet";
+}
+
 bool catalog_refresh(struct catalog *catalog, struct catalog_report *report, struct aw_error *err)
 {
-    if (catalog->desk.news && catalog->failure.kind == AW_ERROR_NONE)
+    if (catalog->mailbox.news && catalog->failure.kind == AW_ERROR_NONE)
         take_news(catalog);
     struct registry_counts counts = registry_counts(catalog->registry);
     *report = (struct catalog_report){
         .plan = catalog->current.draft != NULL ? &catalog->current.plan : NULL,
         .registry_up = catalog->registry_up,
-        .waiting_for = catalog->trouble.kind != AW_ERROR_NONE
-                           ? catalog->trouble.message
-                           : "the output schema is not registered yet",
+        .waiting_for = describe_wait(catalog),
         .requests = counts.requests,
         .errors = counts.errors,
         .schema_changes = catalog->schema_changes,
@@ -201,57 +236,91 @@ bool catalog_refresh(struct catalog *catalog, struct catalog_report *report, str
     return false;
 }
 
-AW_RARE static enum catalog_answer inquire(struct catalog *catalog, const struct question *question,
-                                           int64_t deadline_ms, struct slot **slot,
-                                           struct aw_error *err)
+AW_RARE static enum catalog_answer ask_loader(struct catalog_input *input, enum catalog_part part,
+                                              const struct aw_schema_ref *ref, int64_t deadline_ms,
+                                              struct writer **writer, struct aw_error *err)
 {
-    struct desk *desk = &catalog->desk;
-    struct asking asking = {*question, deadline_ms, clock_monotonic_ms(),
-                            registry_highest_id(catalog->registry)};
+    if (!input->planned)
+        return CATALOG_PENDING;
+    struct catalog *catalog = input->catalog;
+    struct mailbox *mailbox = &catalog->mailbox;
+    struct asking asking = {
+        .question = {.topic = &input->topic, .part = part, .ref = *ref},
+        .deadline_ms = deadline_ms,
+        .now_ms = clock_monotonic_ms(),
+        .highest_id = registry_highest_id(catalog->registry),
+    };
     const struct registry_schema *schema = NULL;
     enum catalog_answer answer = CATALOG_PENDING;
-    pthread_mutex_lock(&desk->lock);
+    pthread_mutex_lock(&mailbox->lock);
     /* Findings hold for the newest plan only. */
-    if (desk->publication.draft == NULL)
-        answer = inquiries_ask(&desk->inquiries, &asking, &schema, err);
+    if (mailbox->publication.draft == NULL)
+        answer = lookups_ask(&mailbox->lookups, &asking, &schema, err);
     if (answer == CATALOG_PENDING || answer == CATALOG_MISSING)
-        pthread_cond_signal(&desk->work);
-    pthread_mutex_unlock(&desk->lock);
+        pthread_cond_signal(&mailbox->work);
+    pthread_mutex_unlock(&mailbox->lock);
     if (answer != CATALOG_FOUND)
         return answer;
-    struct shelf *shelf = &catalog->shelves[question->part][question->input];
-    *slot = aw_table_get(&shelf->by_schema, AW_BYTES_OF(schema));
-    aw_table_put(&shelf->by_ref, &catalog->arena, aw_schema_ref_bytes(&question->ref), *slot);
+    struct writers *writers = &input->parts[part];
+    *writer = aw_table_get(&writers->by_schema, AW_BYTES_OF(schema));
+    aw_table_put(&writers->by_ref, &catalog->arena, aw_schema_ref_bytes(ref), *writer);
     return CATALOG_FOUND;
 }
 
-enum catalog_answer catalog_find(struct catalog *catalog, size_t input, enum catalog_part part,
+/* An id may be taken already by a schema of another context. */
+AW_RARE static void give_schema_id(struct catalog *catalog, struct writers *writers,
+                                   struct writer *writer, const struct aw_schema_ref *ref)
+{
+    uint32_t id = ref->by_guid ? writer->listed_id : ref->id;
+    if (id == 0 || aw_table_get(&writers->by_schema_id, AW_BYTES_OF(id)) != NULL)
+        id = ++catalog->last_made_up_id;
+    writer->entry.schema_id = id;
+    aw_table_put(&writers->by_schema_id, &catalog->arena, AW_BYTES_OF(id), writer);
+}
+
+enum catalog_answer catalog_find(struct catalog_input *input, enum catalog_part part,
                                  const struct aw_schema_ref *ref, int64_t deadline_ms,
                                  const struct catalog_entry **entry, struct aw_error *err)
 {
-    struct shelf *shelf = &catalog->shelves[part][input];
-    if (AW_LIKELY(shelf->last != NULL && !ref->by_guid && ref->id == shelf->last_id)) {
-        *entry = &shelf->last->entry;
+    struct writers *writers = &input->parts[part];
+    if (AW_LIKELY(writers->last_found != NULL && !ref->by_guid && ref->id == writers->last_id)) {
+        *entry = &writers->last_found->entry;
         return CATALOG_FOUND;
     }
-    struct slot *slot = aw_table_get(&shelf->by_ref, aw_schema_ref_bytes(ref));
-    if (slot == NULL) {
-        struct question question = {.input = input, .part = part, .ref = *ref};
-        enum catalog_answer answer = inquire(catalog, &question, deadline_ms, &slot, err);
+    struct writer *writer = aw_table_get(&writers->by_ref, aw_schema_ref_bytes(ref));
+    if (writer == NULL) {
+        enum catalog_answer answer = ask_loader(input, part, ref, deadline_ms, &writer, err);
         if (answer != CATALOG_FOUND)
             return answer;
     }
-    if (slot->entry.program == NULL && !compile(catalog, slot))
+    if (writer->entry.program == NULL && !compile(input, part, writer))
         return CATALOG_PENDING;
+    if (writer->entry.schema_id == 0)
+        give_schema_id(input->catalog, writers, writer, ref);
     if (!ref->by_guid) {
-        shelf->last = slot;
-        shelf->last_id = ref->id;
+        writers->last_found = writer;
+        writers->last_id = ref->id;
     }
-    *entry = &slot->entry;
+    *entry = &writer->entry;
     return CATALOG_FOUND;
 }
 
-const struct catalog_entry *catalog_recall(const struct catalog *catalog, uint32_t handle)
+const struct catalog_entry *catalog_recall(struct catalog_input *input, uint32_t schema_id)
 {
-    return &catalog->handles[handle]->entry;
+    struct writers *writers = &input->parts[CATALOG_VALUE];
+    if (writers->last_recalled == NULL || writers->last_recalled->entry.schema_id != schema_id)
+        writers->last_recalled = aw_table_get(&writers->by_schema_id, AW_BYTES_OF(schema_id));
+    return &writers->last_recalled->entry;
+}
+
+bool catalog_check_first(const struct catalog_plan *plan, const struct catalog_entry *entry,
+                         enum catalog_part part, struct aw_bytes framed, struct aw_error *err)
+{
+    if (AW_LIKELY(entry->checked) || framed.size > AW_ORACLE_MAX_BYTES)
+        return true;
+    struct aw_bytes body = {framed.data + AW_FRAME_PREFIX_SIZE, framed.size - AW_FRAME_PREFIX_SIZE};
+    const struct aw_type *schema = part == CATALOG_KEY ? plan->key_schema : plan->value_schema;
+    /* Entries are the catalog's own, and constant only to its callers. */
+    ((struct catalog_entry *)entry)->checked = aw_oracle_check(schema, body, err);
+    return entry->checked;
 }

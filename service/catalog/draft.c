@@ -3,10 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
-#include "lib/reconcile/explain.h"
 #include "service/base/text.h"
-#include "service/catalog/key_warning.h"
-#include "service/catalog/roster.h"
 
 /* Oldest first; namesakes, which have no number, in the order in which they were met. */
 static int compare_versions(const void *left, const void *right)
@@ -17,18 +14,18 @@ static int compare_versions(const void *left, const void *right)
 }
 
 static const struct registry_version *list_writers(struct aw_arena *arena,
-                                                   const struct roster_topic *topic,
+                                                   const struct part_versions *part,
                                                    struct aw_reconcile_input *input)
 {
     size_t total = 0;
-    for (size_t i = 0; i < topic->subject_count; i++)
-        total += topic->subjects[i].count;
+    for (size_t i = 0; i < part->subject_count; i++)
+        total += part->subjects[i].count;
     struct registry_version *versions = aw_arena_allocate(arena, total, sizeof *versions);
     struct aw_writer *writers = aw_arena_allocate(arena, total, sizeof *writers);
     const struct registry_version **order = aw_arena_allocate(arena, total, sizeof *order);
     input->writers = writers;
-    for (size_t i = 0; i < topic->subject_count; i++) {
-        const struct roster_subject *subject = &topic->subjects[i];
+    for (size_t i = 0; i < part->subject_count; i++) {
+        const struct subject_versions *subject = &part->subjects[i];
         const char *name = aw_arena_copy_text(arena, subject->name);
         for (size_t k = 0; k < subject->count; k++)
             order[k] = &subject->versions[k];
@@ -42,30 +39,53 @@ static const struct registry_version *list_writers(struct aw_arena *arena,
     return versions;
 }
 
-static void make_request(struct draft *draft, const struct roster *roster, enum catalog_part which)
+/* Those that have their subjects. */
+static const struct input_versions **list_inputs(struct draft *draft,
+                                                 const struct versions *versions)
 {
-    const struct job *job = roster->job;
+    struct aw_arena *arena = &draft->arena;
+    const struct input_versions **usable =
+        aw_arena_allocate(arena, versions->input_count, sizeof *usable);
+    struct catalog_topic *topics = aw_arena_allocate(arena, versions->input_count, sizeof *topics);
+    for (size_t i = 0; i < versions->input_count; i++) {
+        const struct input_versions *input = versions->inputs[i];
+        if (versions_missing_subject(input) != NULL)
+            continue;
+        usable[draft->input_count] = input;
+        topics[draft->input_count++] = (struct catalog_topic){
+            input->topic.settings, aw_arena_copy_text(arena, input->topic.name)};
+    }
+    draft->inputs = topics;
+    return usable;
+}
+
+static void make_request(struct draft *draft, const struct input_versions *const *usable,
+                         enum catalog_part which)
+{
+    const struct job *job = draft->job;
     struct aw_arena *arena = &draft->arena;
     struct draft_part *part = &draft->parts[which];
-    struct aw_reconcile_input *inputs = aw_arena_allocate(arena, job->input_count, sizeof *inputs);
-    part->versions = aw_arena_allocate(arena, job->input_count, sizeof *part->versions);
-    for (size_t i = 0; i < job->input_count; i++) {
-        inputs[i].topic = job->inputs[i].topic;
-        part->versions[i] = list_writers(arena, &roster->topics[which][i], &inputs[i]);
+    struct aw_reconcile_input *inputs =
+        aw_arena_allocate(arena, draft->input_count, sizeof *inputs);
+    part->versions = aw_arena_allocate(arena, draft->input_count, sizeof *part->versions);
+    for (size_t i = 0; i < draft->input_count; i++) {
+        const struct job_input *settings = draft->inputs[i].settings;
+        inputs[i].topic = draft->inputs[i].name;
+        part->versions[i] = list_writers(arena, &usable[i]->parts[which], &inputs[i]);
         if (which == CATALOG_VALUE) {
-            inputs[i].selection = job->inputs[i].selection;
+            inputs[i].selection = settings->selection;
             inputs[i].may_be_absent =
-                job_is_side(job, i) && job->inputs[i].on_miss == JOB_MISS_KEEP;
+                settings->role != JOB_INPUT && settings->on_miss == JOB_MISS_KEEP;
         }
     }
     part->request = (struct aw_reconcile_request){
         .combination = AW_COMBINE_KEYS,
         .inputs = inputs,
-        .input_count = job->input_count,
+        .input_count = draft->input_count,
         .on_conflict = job->on_conflict,
     };
     if (which == CATALOG_KEY) {
-        part->subject = aw_arena_printf(arena, "%s-key", job->output.topic);
+        part->subject = registry_key_subject(arena, job->output.topic, job->output.subject);
         return;
     }
     part->subject = job->output.subject;
@@ -130,10 +150,11 @@ static const struct aw_program *const *compile_paths(const struct draft *draft, 
 }
 
 const struct aw_program *const *const *draft_compile_matches(const struct draft *draft,
-                                                             const struct job *job, size_t input,
-                                                             size_t writer, struct aw_arena *arena,
+                                                             size_t input, size_t writer,
+                                                             struct aw_arena *arena,
                                                              struct aw_error *err)
 {
+    const struct job *job = draft->job;
     const struct aw_program *const **sides =
         aw_arena_allocate(arena, job->input_count, sizeof *sides);
     for (size_t side = 0; side < job->input_count; side++) {
@@ -157,34 +178,47 @@ static bool check_matches(const struct draft *draft, const struct job *job, stru
     struct aw_arena scratch = {0};
     bool ok = true;
     for (size_t i = 0; ok && job->mode == JOB_ENRICH && i < job->input_count; i++)
-        ok = draft_compile_matches(draft, job, i, 0, &scratch, err) != NULL;
+        ok = draft_compile_matches(draft, i, 0, &scratch, err) != NULL;
     aw_arena_free(&scratch);
     return ok;
 }
 
-struct draft *draft_from_roster(const struct roster *roster, struct aw_error *err)
+struct draft *draft_from_versions(const struct versions *versions, struct aw_error *err)
 {
-    const struct job *job = roster->job;
+    if (!versions_suffice(versions, err))
+        return NULL;
+    const struct job *job = versions->job;
     struct draft *draft = aw_allocate(1, sizeof *draft);
-    make_request(draft, roster, CATALOG_VALUE);
-    make_request(draft, roster, CATALOG_KEY);
+    draft->job = job;
+    const struct input_versions **usable = list_inputs(draft, versions);
+    make_request(draft, usable, CATALOG_VALUE);
+    make_request(draft, usable, CATALOG_KEY);
     bool writes_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
-    if (reconcile_part(draft, CATALOG_VALUE, roster->registry, err) &&
-        (!writes_keys || reconcile_part(draft, CATALOG_KEY, roster->registry, err)) &&
+    if (reconcile_part(draft, CATALOG_VALUE, versions->registry, err) &&
+        (!writes_keys || reconcile_part(draft, CATALOG_KEY, versions->registry, err)) &&
         check_matches(draft, job, err))
         return draft;
     draft_destroy(draft);
     return NULL;
 }
 
-struct draft *draft_create(const struct job *job, struct registry *registry, struct aw_error *err)
+struct draft *draft_create(const struct job *job, const char *const *topics, size_t topic_count,
+                           struct registry *registry, struct aw_error *err)
 {
-    struct roster roster;
-    roster_init(&roster, job, registry);
-    struct draft *draft = roster_read_all(&roster, err) ? draft_from_roster(&roster, err) : NULL;
-    roster_free(&roster);
-    if (draft != NULL)
-        draft->warning = key_warning(job, registry, &draft->arena);
+    struct versions versions;
+    versions_init(&versions, job, registry);
+    for (size_t i = 0; i < topic_count; i++) {
+        struct catalog_topic topic = {job_pattern_for(job, topics[i]), topics[i]};
+        if (topic.settings != NULL)
+            versions_input(&versions, topic);
+    }
+    struct draft *draft =
+        versions_read_all(&versions, err) ? draft_from_versions(&versions, err) : NULL;
+    if (draft != NULL) {
+        warnings_add_subjects(&draft->warnings, &versions, &draft->arena);
+        warnings_add_keys(&draft->warnings, &versions, &draft->arena);
+    }
+    versions_free(&versions);
     return draft;
 }
 
@@ -202,29 +236,13 @@ bool draft_check_layout(const struct draft *draft, const struct job *job, struct
            aw_check_identical_layout(&draft->parts[CATALOG_VALUE].request, err);
 }
 
-void draft_explain_refusal(const struct draft_part *part, enum registry_status status,
-                           struct aw_error *err)
+void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
 {
-    aw_error_prefix(err, "the registry refuses the new schema of subject %s", part->subject);
-    if (status == REGISTRY_INCOMPATIBLE)
-        aw_reconciled_advise_refusal(&part->reconciled, part->subject, err);
-    else
-        aw_error_advise(err, "`avroweld plan --schema` prints it; check that the subject takes "
-                             "writes");
-}
-
-enum draft_verdict draft_ask_verdict(const struct draft_part *part, struct registry *registry,
-                                     struct aw_error *err)
-{
-    if (part->published_version == 0)
-        return DRAFT_NEW;
-    if (!part->reconciled.changed)
-        return DRAFT_UNCHANGED;
-    enum registry_status status = registry_check(registry, part->subject, part->text, err);
-    if (status == REGISTRY_OK)
-        return DRAFT_ACCEPTED;
-    if (status != REGISTRY_INCOMPATIBLE && status != REGISTRY_INVALID)
-        return DRAFT_UNANSWERED;
-    draft_explain_refusal(part, status, err);
-    return DRAFT_REFUSED;
+    const struct draft_part *value = &draft->parts[CATALOG_VALUE];
+    plan->value_schema = value->reconciled.output;
+    plan->key_schema = draft->parts[CATALOG_KEY].reconciled.output;
+    if (value->request.combination == AW_COMBINE_SIDE_BY_SIDE) {
+        plan->assembler = aw_assembler_compile(&draft->arena, plan->value_schema,
+                                               value->reconciled.owners, draft->input_count);
+    }
 }

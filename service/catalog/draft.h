@@ -2,8 +2,7 @@
  * and writes nothing to it: `plan` shows a draft, and the catalog publishes one. */
 #pragma once
 
-#include "service/catalog/catalog.h"
-#include "service/registry/registry.h"
+#include "service/catalog/warnings.h"
 
 /* A top-level property that only makes a schema's text new to the registry, and holds the version
  * that it replaces. Reconciling never sees it. */
@@ -23,20 +22,25 @@ struct draft_part {
 
 struct draft {
     struct aw_arena arena;
+    const struct job *job;
+    /* The requests' inputs: in the order of the job's entries, and a pattern's topics by name. */
+    const struct catalog_topic *inputs;
+    size_t input_count;
     struct draft_part parts[CATALOG_PART_COUNT]; /* by enum catalog_part */
-    const char *warning; /* about the key subjects, or NULL; the explanation has the others */
+    struct warnings warnings; /* about the subjects; the explanation has the others */
 };
 
-/* Fetches the subjects and reconciles them. Borrows `job` and `registry`. NULL with
+/* Fetches the subjects and reconciles them. The job's patterns take those of `topics` that they
+ * match; one with no subject is left out, with a warning. Borrows `job` and `registry`. NULL with
  * AW_ERROR_SCHEMA (a subject is missing, or they cannot be reconciled), AW_ERROR_USAGE (a path
  * names no field), AW_ERROR_RUNTIME (refused credentials) or AW_ERROR_TRANSIENT. */
-AW_MUST_USE struct draft *draft_create(const struct job *job, struct registry *registry,
+AW_MUST_USE struct draft *draft_create(const struct job *job, const char *const *topics,
+                                       size_t topic_count, struct registry *registry,
                                        struct aw_error *err);
 
-struct roster;
-
-/* The same from the schemas in `roster`, which it does not borrow, and with no warnings. */
-AW_MUST_USE struct draft *draft_from_roster(const struct roster *roster, struct aw_error *err);
+/* The same from `versions`, which it does not borrow, and with no warnings. */
+AW_MUST_USE struct draft *draft_from_versions(const struct versions *versions,
+                                              struct aw_error *err);
 
 /* Accepts NULL. */
 void draft_destroy(struct draft *draft);
@@ -47,21 +51,8 @@ AW_MUST_USE bool draft_check_layout(const struct draft *draft, const struct job 
 
 /* The programs for `catalog_entry.match_programs`, of one of the value's writers. */
 AW_MUST_USE const struct aw_program *const *const *
-draft_compile_matches(const struct draft *draft, const struct job *job, size_t input, size_t writer,
+draft_compile_matches(const struct draft *draft, size_t input, size_t writer,
                       struct aw_arena *arena, struct aw_error *err);
 
-enum draft_verdict {
-    DRAFT_NEW,       /* the subject has no schema yet */
-    DRAFT_UNCHANGED, /* nothing would be registered */
-    DRAFT_ACCEPTED,
-    DRAFT_REFUSED,    /* `err` is AW_ERROR_SCHEMA, and names the fields and the remedies */
-    DRAFT_UNANSWERED, /* `err` says why */
-};
-
-/* Turns the registry's refusal of a part, in `err`, into one that names the fields to blame. */
-void draft_explain_refusal(const struct draft_part *part, enum registry_status status,
-                           struct aw_error *err);
-
-/* What the registry would say to a reconciled part. */
-AW_MUST_USE enum draft_verdict draft_ask_verdict(const struct draft_part *part,
-                                                 struct registry *registry, struct aw_error *err);
+/* Fills in all of `plan` that does not depend on the registry's answer, in the draft's arena. */
+void draft_complete_plan(struct draft *draft, struct catalog_plan *plan);

@@ -2,6 +2,7 @@
 
 #include "service/base/clock.h"
 #include "service/base/text.h"
+#include "service/catalog/verdict.h"
 
 enum {
     MAX_ROUNDS = 20,
@@ -15,6 +16,7 @@ struct attempt {
     const char *text; /* last registered, as `id` */
     uint32_t id;
     uint32_t outdated_id; /* registered before that */
+    int expected_version; /* the subject's latest, unless a rival registered too; 0 for any */
     int refused_at;       /* the published version at the last refusal */
     int refusals;
 };
@@ -71,6 +73,7 @@ static enum outcome settle(const struct draft_part *part, struct registry *regis
     enum registry_status status = registry_register(
         registry, part->subject, repeats ? aw_buffer_text(&superseding) : part->text, &new_id, err);
     aw_buffer_free(&superseding);
+    attempt->expected_version = part->published_version + (status == REGISTRY_OK);
     if (status == REGISTRY_OK) {
         attempt->text = aw_arena_copy_text(scratch, part->text);
         attempt->outdated_id = attempt->id;
@@ -84,19 +87,43 @@ static enum outcome settle(const struct draft_part *part, struct registry *regis
     return FAILED;
 }
 
-static enum outcome play_round(struct roster *roster, bool check_layout, struct attempt *attempts,
-                               struct aw_arena *scratch, struct publication *result,
-                               struct aw_error *err)
+static bool has_rival(const struct draft *draft, const struct attempt *attempts)
 {
-    struct draft *draft = roster_read_all(roster, err) ? draft_from_roster(roster, err) : NULL;
+    for (size_t i = 0; i < CATALOG_PART_COUNT; i++) {
+        const struct draft_part *part = &draft->parts[i];
+        const struct attempt *attempt = &attempts[i];
+        if (attempt->expected_version != 0 &&
+            (part->published_version != attempt->expected_version ||
+             part->published_id != attempt->id))
+            return true;
+    }
+    return false;
+}
+
+/* A rival may have seen newer versions of the inputs, which this replica must not undo. */
+static struct draft *redraft(struct versions *versions, const struct attempt *attempts,
+                             struct aw_error *err)
+{
+    struct draft *draft = draft_from_versions(versions, err);
+    if (draft == NULL || !has_rival(draft, attempts))
+        return draft;
+    draft_destroy(draft);
+    return versions_read_usable(versions, err) ? draft_from_versions(versions, err) : NULL;
+}
+
+static enum outcome play_round(struct versions *versions, bool check_layout,
+                               struct attempt *attempts, struct aw_arena *scratch,
+                               struct publication *result, struct aw_error *err)
+{
+    struct draft *draft = redraft(versions, attempts, err);
     enum outcome outcome =
-        draft != NULL && (!check_layout || draft_check_layout(draft, roster->job, err)) ? SETTLED
-                                                                                        : FAILED;
+        draft != NULL && (!check_layout || draft_check_layout(draft, versions->job, err)) ? SETTLED
+                                                                                          : FAILED;
     uint32_t *ids[] = {
         [CATALOG_VALUE] = &result->plan.value_id, [CATALOG_KEY] = &result->plan.key_id};
     for (size_t part = 0; part < CATALOG_PART_COUNT && outcome != FAILED; part++) {
-        enum outcome own =
-            settle(&draft->parts[part], roster->registry, &attempts[part], scratch, ids[part], err);
+        enum outcome own = settle(&draft->parts[part], versions->registry, &attempts[part], scratch,
+                                  ids[part], err);
         outcome = own != SETTLED ? own : outcome;
         result->registered |= attempts[part].text != NULL;
     }
@@ -107,21 +134,7 @@ static enum outcome play_round(struct roster *roster, bool check_layout, struct 
     return outcome;
 }
 
-static void complete_plan(const struct job *job, struct publication *result)
-{
-    struct draft *draft = result->draft;
-    const struct draft_part *value = &draft->parts[CATALOG_VALUE];
-    struct catalog_plan *plan = &result->plan;
-    plan->value_version = plan->value_id == value->published_id ? value->published_version : 0;
-    plan->value_schema = value->reconciled.output;
-    plan->key_schema = draft->parts[CATALOG_KEY].reconciled.output;
-    if (job->mode == JOB_ENRICH) {
-        plan->assembler = aw_assembler_compile(&draft->arena, plan->value_schema,
-                                               value->reconciled.owners, job->input_count);
-    }
-}
-
-bool publish(struct roster *roster, bool check_layout, struct publication *result,
+bool publish(struct versions *versions, bool check_layout, struct publication *result,
              struct aw_error *err)
 {
     *result = (struct publication){0};
@@ -129,15 +142,19 @@ bool publish(struct roster *roster, bool check_layout, struct publication *resul
     struct aw_arena scratch = {0};
     enum outcome outcome = AGAIN;
     for (int round = 0; round < MAX_ROUNDS && outcome == AGAIN; round++)
-        outcome = play_round(roster, check_layout && round == 0, attempts, &scratch, result, err);
+        outcome = play_round(versions, check_layout && round == 0, attempts, &scratch, result, err);
     aw_arena_free(&scratch);
     if (outcome == AGAIN) {
         return AW_FAIL(err, AW_ERROR_SCHEMA,
                        "the schema of subject %s does not settle after %d rounds\n"
                        "  check that no other job writes to it with other settings",
-                       roster->job->output.subject, MAX_ROUNDS);
+                       versions->job->output.subject, MAX_ROUNDS);
     }
-    if (outcome == SETTLED)
-        complete_plan(roster->job, result);
-    return outcome == SETTLED;
+    if (outcome == FAILED)
+        return false;
+    const struct draft_part *value = &result->draft->parts[CATALOG_VALUE];
+    if (result->plan.value_id == value->published_id)
+        result->plan.value_version = value->published_version;
+    draft_complete_plan(result->draft, &result->plan);
+    return true;
 }

@@ -1,8 +1,7 @@
-/* From a roster to output schemas that the registry holds. */
+/* From the inputs' versions to output schemas that the registry holds. */
 #pragma once
 
 #include "service/catalog/draft.h"
-#include "service/catalog/roster.h"
 
 /* A draft that is registered, and all that was made from it. */
 struct publication {
@@ -11,7 +10,7 @@ struct publication {
     bool registered; /* whether this replica had to register anything */
 };
 
-/* Reads the subjects, reconciles and registers, until nothing changes. Fails as draft_create does,
+/* Reconciles and registers, until nothing changes. Fails as draft_create does,
  * or with AW_ERROR_SCHEMA when the registry refuses. The caller destroys `result->draft`. */
-AW_MUST_USE bool publish(struct roster *roster, bool check_layout, struct publication *result,
+AW_MUST_USE bool publish(struct versions *versions, bool check_layout, struct publication *result,
                          struct aw_error *err);

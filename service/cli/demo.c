@@ -123,7 +123,7 @@ static bool fill_topics(const struct demo *demo, struct aw_error *err)
 
 static bool show_schema(const struct demo *demo, struct aw_error *err)
 {
-    struct draft *draft = draft_create(demo->job, demo->samples.registry, err);
+    struct draft *draft = draft_create(demo->job, NULL, 0, demo->samples.registry, err);
     if (draft == NULL)
         return false;
     json_t *explanation = aw_reconciled_explain(&draft->parts[CATALOG_VALUE].reconciled);

@@ -4,7 +4,7 @@
 
 #include "lib/reconcile/explain.h"
 #include "service/base/text.h"
-#include "service/catalog/draft.h"
+#include "service/catalog/verdict.h"
 #include "service/cli/commands.h"
 #include "service/kafka/boundaries.h"
 
@@ -99,8 +99,8 @@ static void add_draft(struct planner *planner)
         add_boundaries(planner);
     add_part(planner, "value", &draft->parts[CATALOG_VALUE]);
     add_part(planner, "key", &draft->parts[CATALOG_KEY]);
-    if (draft->warning != NULL)
-        add_warning(planner, "subjects", draft->warning);
+    for (size_t i = 0; i < draft->warnings.count; i++)
+        add_warning(planner, draft->warnings.items[i].kind, draft->warnings.items[i].message);
 }
 
 static void print_json(const json_t *json)
@@ -150,7 +150,7 @@ int command_plan(const struct job *job, const struct command_line *line)
 {
     struct aw_error err = {0};
     struct planner planner = {.job = job, .registry = registry_connect(&job->registry)};
-    planner.draft = draft_create(job, planner.registry, &err);
+    planner.draft = draft_create(job, NULL, 0, planner.registry, &err);
     int status =
         line->schema ? print_schema(&planner, &err) : print_plan(&planner, &err, line->json);
     draft_destroy(planner.draft);

@@ -57,6 +57,7 @@ struct engine {
     struct source *source;
     struct sink *sink;
     struct catalog *catalog;
+    struct catalog_input **schema_inputs;
     struct metrics_board *board;
     bool until_end;
     const atomic_bool *stop;
@@ -92,8 +93,6 @@ struct engine {
     struct aw_buffer key;
     struct aw_buffer value;
     struct aw_buffer header_list;
-    struct aw_buffer checked; /* by catalog handle: has an output of its program been checked? */
-    uint64_t checked_generation;
     struct aw_buffer mark_list;
 
     struct metrics metrics;

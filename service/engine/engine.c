@@ -21,14 +21,7 @@ enum {
 
 static bool refresh_schemas(struct engine *engine)
 {
-    if (!catalog_refresh(engine->catalog, &engine->schemas, engine->err))
-        return false;
-    const struct catalog_plan *plan = engine->schemas.plan;
-    if (plan != NULL && plan->generation != engine->checked_generation) {
-        engine->checked_generation = plan->generation;
-        engine->checked.size = 0;
-    }
-    return true;
+    return catalog_refresh(engine->catalog, &engine->schemas, engine->err);
 }
 
 static bool connect_all(struct engine *engine)
@@ -297,12 +290,13 @@ static void destroy(struct engine *engine, bool ends_process)
     }
     free(engine->lanes);
     free(engine->inputs);
+    free(engine->schema_inputs);
     free(engine->launch_ends);
     free(engine->metrics.inputs);
     aw_ledger_free(&engine->ledger);
     aw_workspace_destroy(engine->workspace);
-    struct aw_buffer *buffers[] = {&engine->key,     &engine->value,     &engine->header_list,
-                                   &engine->checked, &engine->mark_list, &engine->partition_list};
+    struct aw_buffer *buffers[] = {&engine->key, &engine->value, &engine->header_list,
+                                   &engine->mark_list, &engine->partition_list};
     for (size_t i = 0; i < AW_COUNT_OF(buffers); i++)
         aw_buffer_free(buffers[i]);
 }
@@ -325,6 +319,10 @@ bool engine_run(const struct engine_setup *setup, struct aw_error *err)
         .workspace = aw_workspace_create(),
         .metrics.inputs = aw_allocate(job->input_count, sizeof *engine.metrics.inputs),
     };
+    engine.schema_inputs = aw_allocate(job->input_count, sizeof *engine.schema_inputs);
+    for (size_t i = 0; i < job->input_count; i++)
+        engine.schema_inputs[i] =
+            catalog_open_input(engine.catalog, &job->inputs[i], job->inputs[i].topic);
     progress_init(&engine.ledger, job);
     bool finished = loop(&engine);
     report_finish(&engine);

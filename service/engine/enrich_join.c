@@ -75,8 +75,8 @@ static size_t look_up(struct enrich *enrich, const struct engine *engine, int64_
         probes[side].answer =
             aw_store_find(enrich->sides[side].store, probes[side].key, time, &hit);
         if (probes[side].answer == AW_LOOKUP_HIT) {
-            enrich->shares[side] =
-                (struct aw_share){catalog_recall(engine->catalog, hit.handle)->program, hit.value};
+            enrich->shares[side] = (struct aw_share){
+                catalog_recall(engine->schema_inputs[side], hit.handle)->program, hit.value};
             continue;
         }
         enrich->shares[side] = (struct aw_share){0};
@@ -99,7 +99,7 @@ static enum step emit(struct enrich *enrich, struct engine *engine, struct lane 
                                       &engine->value, engine->err)))
         return STEP_BAD;
     struct aw_bytes result = aw_buffer_bytes(&engine->value);
-    if (!step_check_first(engine, value->entry, plan->value_schema, result))
+    if (!catalog_check_first(plan, value->entry, CATALOG_VALUE, result, engine->err))
         return STEP_FAILED;
     return step_emit(engine, lane, record, headers, record->key, result);
 }

@@ -114,7 +114,7 @@ static enum step make_event(struct enrich *enrich, struct engine *engine, struct
         if (step != STEP_DONE)
             return step;
         event->value = value.body;
-        event->handle = value.entry->handle;
+        event->handle = value.entry->schema_id;
     }
     step = find_keys(enrich, engine, lane, record, headers, &value, enrich_probes(enrich, index),
                      event);

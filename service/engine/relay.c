@@ -22,8 +22,8 @@ static enum step transcode(struct engine *engine, struct lane *lane, const struc
         return STEP_BAD;
     }
     *bytes = aw_buffer_bytes(out);
-    const struct aw_type *schema = is_key ? plan->key_schema : plan->value_schema;
-    return step_check_first(engine, resolved.entry, schema, *bytes) ? STEP_DONE : STEP_FAILED;
+    return catalog_check_first(plan, resolved.entry, part, *bytes, engine->err) ? STEP_DONE
+                                                                                : STEP_FAILED;
 }
 
 static enum step relay_record(struct engine *engine, struct lane *lane, const struct record *record)

@@ -1,6 +1,5 @@
 #include "service/engine/steps.h"
 
-#include "lib/avro/oracle.h"
 #include "service/base/clock.h"
 #include "service/engine/transaction.h"
 
@@ -30,7 +29,7 @@ enum step step_resolve(struct engine *engine, struct lane *lane, const struct re
     enum catalog_answer answer = CATALOG_BAD;
     if (AW_LIKELY(aw_frame_read(is_key ? record->key : record->value, header, &ref, &resolved->body,
                                 engine->err)))
-        answer = catalog_find(engine->catalog, lane->place.input, part, &ref,
+        answer = catalog_find(engine->schema_inputs[lane->place.input], part, &ref,
                               doubted ? lane->doubt.deadline_ms : INT64_MAX, &resolved->entry,
                               engine->err);
     if (AW_LIKELY(answer == CATALOG_FOUND))
@@ -46,19 +45,6 @@ enum step step_resolve(struct engine *engine, struct lane *lane, const struct re
     if (engine->schemas.registry_up)
         engine_wake_in(engine, SCHEMA_WAIT_MS);
     return STEP_WAIT;
-}
-
-bool step_check_first(struct engine *engine, const struct catalog_entry *entry,
-                      const struct aw_type *schema, struct aw_bytes framed)
-{
-    struct aw_buffer *checked = &engine->checked;
-    while (checked->size <= entry->handle)
-        aw_buffer_append_byte(checked, false);
-    if (AW_LIKELY(checked->data[entry->handle]) || framed.size > AW_ORACLE_MAX_BYTES)
-        return true;
-    struct aw_bytes body = {framed.data + AW_FRAME_PREFIX_SIZE, framed.size - AW_FRAME_PREFIX_SIZE};
-    checked->data[entry->handle] = aw_oracle_check(schema, body, engine->err);
-    return checked->data[entry->handle];
 }
 
 enum step step_write(struct engine *engine, const struct outgoing *outgoing)

@@ -28,11 +28,6 @@ AW_MUST_USE enum step step_resolve(struct engine *engine, struct lane *lane,
                                    const struct record *record, struct headers headers,
                                    enum catalog_part part, struct resolved *resolved);
 
-/* Has avro-c decode the first small result of each of a plan's programs, as an independent check
- * before anything is written. False, with `engine->err`, if it cannot. */
-AW_MUST_USE bool step_check_first(struct engine *engine, const struct catalog_entry *entry,
-                                  const struct aw_type *schema, struct aw_bytes framed);
-
 /* Writes a result with the record's timestamp and `headers`, less those that name a schema that
  * the output no longer has, and passes the record. `value` is framed, or null. */
 AW_MUST_USE enum step step_emit(struct engine *engine, struct lane *lane,

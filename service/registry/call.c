@@ -44,9 +44,10 @@ static enum registry_status classify(const struct call *call, const struct trans
     case HTTP_OK:
         return call->makes_sense(reply->body) ? REGISTRY_OK : REGISTRY_UNAVAILABLE;
     case HTTP_UNAUTHORIZED:
-    case HTTP_FORBIDDEN:
     case HTTP_PROXY_UNAUTHORIZED:
         return REGISTRY_DENIED;
+    case HTTP_FORBIDDEN:
+        return REGISTRY_FORBIDDEN;
     case HTTP_NOT_FOUND:
         return classify_not_found(call, reply->body);
     case HTTP_CONFLICT:
@@ -62,23 +63,28 @@ static enum registry_status classify(const struct call *call, const struct trans
     }
 }
 
+static bool is_refusal(enum registry_status status)
+{
+    return status == REGISTRY_DENIED || status == REGISTRY_FORBIDDEN;
+}
+
 static void explain(enum registry_status status, const struct transport_reply *reply,
                     struct aw_error *err)
 {
-    enum aw_error_kind kind = status == REGISTRY_DENIED        ? AW_ERROR_RUNTIME
+    enum aw_error_kind kind = is_refusal(status)               ? AW_ERROR_RUNTIME
                               : status == REGISTRY_UNAVAILABLE ? AW_ERROR_TRANSIENT
                                                                : AW_ERROR_SCHEMA;
     const char *message = json_string_value(json_object_get(reply->body, "message"));
     if (reply->status == HTTP_OK)
         aw_error_set(err, kind, "the answer is not a schema registry's");
-    else if (message != NULL && status != REGISTRY_DENIED) /* which may echo the credentials */
+    else if (message != NULL && !is_refusal(status)) /* which may echo the credentials */
         aw_error_set(err, kind, "HTTP %ld, %.300s", reply->status, message);
     else
         aw_error_set(err, kind, "HTTP %ld", reply->status);
 
     if (kind != AW_ERROR_SCHEMA && (reply->status == HTTP_OK || reply->status == HTTP_NOT_FOUND))
         aw_error_advise(err, "check registry.url and its path");
-    else if (status == REGISTRY_DENIED)
+    else if (is_refusal(status))
         aw_error_advise(err, "the credentials are refused: check registry.username and "
                              "registry.password, or registry.token, and their rights");
 }
@@ -130,11 +136,11 @@ enum registry_status call_registry(struct registry *registry, const struct call 
         if (!await_turn(registry, backoff_ms, err))
             break;
         status = attempt(registry, call, arena, body, err);
-        if (status == REGISTRY_UNAVAILABLE || status == REGISTRY_DENIED)
+        if (status == REGISTRY_UNAVAILABLE || is_refusal(status))
             registry->errors++;
         backoff_ms = FIRST_BACKOFF_MS << tries;
     }
-    if (status == REGISTRY_UNAVAILABLE || status == REGISTRY_DENIED) {
+    if (status == REGISTRY_UNAVAILABLE || is_refusal(status)) {
         aw_error_prefix(err, "schema registry %s: %s %.200s", registry->transport->address,
                         call->body != NULL ? "POST" : "GET", call->path);
     }

@@ -74,6 +74,15 @@ static struct transport_reply list_versions(const json_t *ids)
     return found(versions);
 }
 
+static struct transport_reply list_subjects(const struct memory_transport *memory)
+{
+    json_t *names = json_array();
+    for (void *at = json_object_iter(memory->subjects); at != NULL;
+         at = json_object_iter_next(memory->subjects, at))
+        json_array_append_new(names, json_string(json_object_iter_key(at)));
+    return found(names);
+}
+
 /* `rest` follows the subject in the path; `text` is the posted schema, or NULL. */
 static struct transport_reply answer_subject(struct memory_transport *memory, const char *subject,
                                              const char *rest, json_t *text)
@@ -102,6 +111,8 @@ static struct transport_reply answer(struct memory_transport *memory, const char
         return known != NULL ? found(json_pack("{sO}", "schema", known))
                              : not_found(REGISTRY_NO_SCHEMA);
     }
+    if (strcmp(path, "/subjects") == 0)
+        return list_subjects(memory);
     const char *encoded = after(path, "/subjects/");
     if (encoded != NULL) {
         size_t length = strcspn(encoded, "/?");

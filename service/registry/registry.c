@@ -132,6 +132,59 @@ enum registry_status registry_read_latest(struct registry *registry, const char 
     return status;
 }
 
+enum registry_status registry_confirm(struct registry *registry, const char *subject, int version,
+                                      uint32_t id, struct aw_error *err)
+{
+    struct aw_arena scratch = {0};
+    struct call call = {
+        .path = aw_arena_printf(&scratch, "/subjects/%s/versions/%d",
+                                call_escape(&scratch, subject), version),
+        .makes_sense = edition_makes_sense,
+    };
+    const json_t *body = NULL;
+    enum registry_status status = REGISTRY_ABSENT;
+    if (version > 0)
+        status = call_registry(registry, &call, &scratch, &body, err);
+    if (version == 0 ||
+        (status == REGISTRY_OK && (uint32_t)call_number(json_object_get(body, "id")) != id)) {
+        aw_error_set(err, AW_ERROR_SCHEMA, "subject %s no longer has schema id %u", subject, id);
+        status = REGISTRY_ABSENT;
+    }
+    aw_arena_free(&scratch);
+    return status;
+}
+
+static bool is_name_list(const json_t *body)
+{
+    for (size_t i = 0; i < json_array_size(body); i++) {
+        if (!json_is_string(json_array_get(body, i)))
+            return false;
+    }
+    return json_is_array(body);
+}
+
+enum registry_status registry_list_subjects(struct registry *registry, struct aw_arena *arena,
+                                            struct registry_names *result, struct aw_error *err)
+{
+    struct call call = {.path = "/subjects", .makes_sense = is_name_list};
+    const json_t *body = NULL;
+    enum registry_status status = call_registry(registry, &call, arena, &body, err);
+    if (status != REGISTRY_OK)
+        return status;
+    result->count = json_array_size(body);
+    result->names = aw_arena_allocate(arena, result->count, sizeof *result->names);
+    for (size_t i = 0; i < result->count; i++)
+        result->names[i] = json_string_value(json_array_get(body, i));
+    return REGISTRY_OK;
+}
+
+const char *registry_key_subject(struct aw_arena *arena, const char *topic,
+                                 const char *value_subject)
+{
+    return aw_arena_printf(arena, "%.*s%s-key", subject_context_length(value_subject),
+                           value_subject, topic);
+}
+
 static const char *path_of(struct aw_arena *arena, const char *subject,
                            const struct aw_schema_ref *ref)
 {

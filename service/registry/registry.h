@@ -35,6 +35,7 @@ enum registry_status {
     REGISTRY_INCOMPATIBLE, /* the subject's level refuses the schema [SCHEMA] */
     REGISTRY_INVALID,      /* the schema is refused otherwise, or lacks a reference [SCHEMA] */
     REGISTRY_DENIED,       /* credentials, a certificate or the URL are wrong [RUNTIME] */
+    REGISTRY_FORBIDDEN,    /* the credentials may not do this: HTTP 403 [RUNTIME] */
     REGISTRY_UNAVAILABLE,  /* no answer or a senseless one, after a few tries [TRANSIENT] */
 };
 
@@ -75,6 +76,25 @@ AW_MUST_USE enum registry_status registry_read_latest(struct registry *registry,
                                                       const char *subject, struct aw_arena *arena,
                                                       struct registry_version *result,
                                                       struct aw_error *err);
+
+/* Whether the subject still has this id at this version: REGISTRY_ABSENT if it was deleted. */
+AW_MUST_USE enum registry_status registry_confirm(struct registry *registry, const char *subject,
+                                                  int version, uint32_t id, struct aw_error *err);
+
+struct registry_names {
+    const char **names;
+    size_t count;
+};
+
+/* The names of all subjects, in `arena`. */
+AW_MUST_USE enum registry_status registry_list_subjects(struct registry *registry,
+                                                        struct aw_arena *arena,
+                                                        struct registry_names *result,
+                                                        struct aw_error *err);
+
+/* TOPIC-key, in the context of the topic's `value_subject`. */
+const char *registry_key_subject(struct aw_arena *arena, const char *topic,
+                                 const char *value_subject);
 
 /* The version at which the subject holds `schema`, even if it is soft-deleted. */
 AW_MUST_USE enum registry_status registry_locate(struct registry *registry, const char *subject,

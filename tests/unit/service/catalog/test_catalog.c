@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "service/base/clock.h"
+#include "service/catalog/catalog.h"
 #include "service/catalog/draft.h"
 #include "tests/unit/service/registry/script.h"
 
@@ -76,19 +77,34 @@ static bool launch(const char *const *assignments)
     return alive;
 }
 
+static struct catalog_input *named(size_t input)
+{
+    return catalog_open_input(catalog, &job->inputs[input], job->inputs[input].topic);
+}
+
+static struct catalog_input *matched(const char *topic)
+{
+    return catalog_open_input(catalog, job_pattern_for(job, topic), topic);
+}
+
 /* CATALOG_PENDING if the job fails instead. */
-static enum catalog_answer find(size_t input, uint32_t id)
+static enum catalog_answer find_in(struct catalog_input *input, uint32_t id)
 {
     struct aw_schema_ref ref = {.id = id};
     int64_t deadline_ms = clock_monotonic_ms() + CATALOG_PATIENCE_MS;
     for (;;) {
         enum catalog_answer answer =
-            catalog_find(catalog, input, CATALOG_VALUE, &ref, deadline_ms, &entry, &err);
+            catalog_find(input, CATALOG_VALUE, &ref, deadline_ms, &entry, &err);
         if (answer == CATALOG_FOUND || answer == CATALOG_BAD)
             return answer;
         if (!turn())
             return CATALOG_PENDING;
     }
+}
+
+static enum catalog_answer find(size_t input, uint32_t id)
+{
+    return find_in(named(input), id);
 }
 
 static void assert_fields(const char *expected)
@@ -132,18 +148,19 @@ static void a_launch_names_what_is_missing(void **state)
     assert_int_equal(script_count("POST"), 0);
 }
 
-static void a_new_version_evolves_the_output_and_keeps_handles(void **state)
+static void a_new_version_evolves_the_output(void **state)
 {
     (void)state;
     assert_true(launch(NULL));
     assert_int_equal(find(0, first_id), CATALOG_FOUND);
-    uint32_t handle = entry->handle;
-    assert_int_equal(find(0, script_register("a-value", script_record("A", "x n"))), CATALOG_FOUND);
-    assert_int_not_equal(entry->handle, handle);
+    assert_int_equal(entry->schema_id, first_id);
+    uint32_t id = script_register("a-value", script_record("A", "x n"));
+    assert_int_equal(find(0, id), CATALOG_FOUND);
+    assert_int_equal(entry->schema_id, id);
     assert_fields("n x");
     assert_int_equal(report.schema_changes, 1);
     assert_int_equal(find(0, first_id), CATALOG_FOUND);
-    assert_int_equal(entry->handle, handle);
+    assert_int_equal(entry->schema_id, first_id);
 }
 
 static void a_sides_deleted_version_is_still_recalled(void **state)
@@ -151,13 +168,12 @@ static void a_sides_deleted_version_is_still_recalled(void **state)
     (void)state;
     assert_true(launch(SET(ENRICH)));
     assert_int_equal(find(1, first_id + 1), CATALOG_FOUND);
-    uint32_t handle = entry->handle;
     script_add(
         (struct script_rule){.request = "GET /subjects/b-value", 404, "{'error_code':40401}"});
     assert_int_equal(find(0, script_register("a-value", script_record("A", "n x"))), CATALOG_FOUND);
     assert_non_null(entry->match_programs[1][0]);
-    assert_non_null(catalog_recall(catalog, handle)->program);
-    assert_non_null(catalog_recall(catalog, handle)->match_programs[1][0]);
+    assert_non_null(catalog_recall(named(1), first_id + 1)->program);
+    assert_non_null(catalog_recall(named(1), first_id + 1)->match_programs[1][0]);
 }
 
 static void a_foreign_schema_is_bad_until_its_subject_has_it(void **state)
@@ -283,7 +299,7 @@ static void refused_credentials_end_a_launch_but_not_a_run(void **state)
     script_add(refusal);
     struct aw_schema_ref ref = {.id = script_register("a-value", script_record("A", "n x"))};
     while (report.registry_up) {
-        assert_int_equal(catalog_find(catalog, 0, CATALOG_VALUE, &ref, 0, &entry, &err),
+        assert_int_equal(catalog_find(named(0), CATALOG_VALUE, &ref, 0, &entry, &err),
                          CATALOG_PENDING);
         assert_true(turn());
     }
@@ -301,10 +317,86 @@ static void differing_key_subjects_get_a_warning(void **state)
     const char *const others[] = {"'int'", "'long'"};
     for (size_t differ = 0; differ < AW_COUNT_OF(others); differ++) {
         script_register("b-key", others[differ]);
-        struct draft *draft = draft_create(job, registry, &err);
-        assert_int_equal(draft->warning != NULL, differ);
+        struct draft *draft = draft_create(job, NULL, 0, registry, &err);
+        assert_int_equal(draft->warnings.count, differ);
         draft_destroy(draft);
     }
+}
+
+#define PATTERN "inputs:=[{\"pattern\":\"p.\"},{\"topic\":\"b\"}]"
+
+static void await_plan(void)
+{
+    catalog_allow_publishing(catalog, true);
+    do
+        assert_true(turn());
+    while (report.plan == NULL);
+}
+
+static void a_patterns_topics_take_its_place_in_order_of_name(void **state)
+{
+    (void)state;
+    script_register("b-value", script_record("B", "n b"));
+    script_register("p1-value", script_record("P", "n one"));
+    uint32_t id = script_register("p2-value", script_record("P", "n two"));
+    start(SET(PATTERN));
+    struct catalog_input *second = matched("p2");
+    assert_ptr_not_equal(matched("p1"), second);
+    assert_ptr_equal(matched("p2"), second);
+    await_plan();
+    assert_fields("n one two b");
+
+    assert_int_equal(
+        find_in(matched("p0"), script_register("p0-value", script_record("P", "zero"))),
+        CATALOG_FOUND);
+    assert_fields("n one two b zero");
+    assert_int_equal(find_in(second, id), CATALOG_FOUND);
+
+    const char *const topics[] = {"p2", "b", "other", "p3", "p1"};
+    struct draft *draft = draft_create(job, topics, AW_COUNT_OF(topics), registry, &err);
+    assert_int_equal(draft->input_count, 3);
+    assert_string_equal(draft->inputs[0].name, "p1");
+    assert_int_equal(draft->warnings.count, 1);
+    fixture_assert_contains(draft->warnings.items[0].message, "no subject p3-value");
+    draft_destroy(draft);
+}
+
+static void a_topic_with_no_subject_is_waited_for_alone(void **state)
+{
+    (void)state;
+    start(SET("inputs:=[{\"pattern\":\"p.\"}]"));
+    struct catalog_input *late = matched("p1");
+    catalog_allow_publishing(catalog, true);
+    do
+        assert_true(turn());
+    while (strstr(report.waiting_for, "pattern") == NULL);
+    assert_null(report.plan);
+
+    uint32_t id = script_register("p2-value", script_record("P", "n"));
+    assert_int_equal(find_in(matched("p2"), id), CATALOG_FOUND);
+    struct aw_schema_ref ref = {.id = id};
+    assert_int_equal(catalog_find(late, CATALOG_VALUE, &ref, 0, &entry, &err), CATALOG_PENDING);
+    script_register("p1-value", script_record("P", "n"));
+    assert_int_equal(find_in(late, id), CATALOG_FOUND);
+}
+
+static void a_closed_topics_subject_is_left_alone_and_may_be_gone(void **state)
+{
+    (void)state;
+    uint32_t id = script_register("p1-value", script_record("P", "n"));
+    start(SET(PATTERN));
+    struct catalog_input *input = matched("p1");
+    await_plan();
+    catalog_close_input(input);
+    size_t before = script_count("GET /subjects/p1-value");
+    assert_int_equal(find(1, script_register("b-value", script_record("B", "n x"))), CATALOG_FOUND);
+    assert_int_equal(script_count("GET /subjects/p1-value"), before);
+
+    script_add(
+        (struct script_rule){.request = "GET /subjects/p1-value", 404, "{'error_code':40401}"});
+    assert_ptr_equal(matched("p1"), input);
+    assert_int_equal(find(1, script_register("b-value", script_record("B", "n y"))), CATALOG_FOUND);
+    assert_int_equal(find_in(input, id), CATALOG_FOUND);
 }
 
 /* Were old plans kept, each would cost more than the one before. */
@@ -330,7 +422,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(nothing_is_registered_before_it_is_allowed_nor_at_a_restart),
         TEST(a_launch_names_what_is_missing),
-        TEST(a_new_version_evolves_the_output_and_keeps_handles),
+        TEST(a_new_version_evolves_the_output),
         TEST(a_sides_deleted_version_is_still_recalled),
         TEST(a_foreign_schema_is_bad_until_its_subject_has_it),
         TEST(a_namesake_and_a_soft_deleted_version_are_accepted),
@@ -342,6 +434,9 @@ int main(void)
         TEST(a_refused_change_names_the_field),
         TEST(refused_credentials_end_a_launch_but_not_a_run),
         TEST(differing_key_subjects_get_a_warning),
+        TEST(a_patterns_topics_take_its_place_in_order_of_name),
+        TEST(a_topic_with_no_subject_is_waited_for_alone),
+        TEST(a_closed_topics_subject_is_left_alone_and_may_be_gone),
         TEST(an_evolution_costs_the_memory_of_its_own_schema),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

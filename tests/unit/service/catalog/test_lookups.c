@@ -1,5 +1,5 @@
 /* On a clock of the test's own. */
-#include "service/catalog/inquiries.h"
+#include "service/catalog/lookups.h"
 #include "tests/unit/service/job/fixture.h"
 
 enum {
@@ -8,7 +8,8 @@ enum {
     DEADLINE_MS = START_MS + CATALOG_PATIENCE_MS,
 };
 
-static struct inquiries inquiries;
+static struct lookups lookups;
+static const struct catalog_topic topic = {&(struct job_input){.setting = "inputs.0"}, "a"};
 static int64_t now_ms;
 static size_t look_ups;
 static size_t listings;
@@ -17,7 +18,8 @@ static struct aw_error err;
 static int set_up(void **state)
 {
     (void)state;
-    inquiries = (struct inquiries){0};
+    lookups_free(&lookups);
+    lookups = (struct lookups){0};
     now_ms = START_MS;
     look_ups = 0;
     listings = 0;
@@ -26,19 +28,19 @@ static int set_up(void **state)
 
 static enum catalog_answer ask(uint32_t id, int64_t deadline_ms)
 {
-    struct asking asking = {{.ref.id = id}, deadline_ms, now_ms, HIGHEST_ID};
+    struct asking asking = {{.topic = &topic, .ref.id = id}, deadline_ms, now_ms, HIGHEST_ID};
     const struct registry_schema *schema = NULL;
-    return inquiries_ask(&inquiries, &asking, &schema, &err);
+    return lookups_ask(&lookups, &asking, &schema, &err);
 }
 
 /* Lets a millisecond pass, in which all that is due is looked up. */
 static void tick(enum finding_kind kind)
 {
     now_ms++;
-    struct inquiry *inquiry = NULL;
-    while ((inquiry = inquiries_next(&inquiries)) != NULL && inquiry->due_ms <= now_ms) {
-        (inquiry->question.listing ? &listings : &look_ups)[0]++;
-        inquiries_answer(&inquiries, inquiry, &(struct finding){.kind = kind, .begun_ms = now_ms});
+    struct question question;
+    while (lookups_next(&lookups, now_ms, &question) <= now_ms) {
+        (question.listing ? &listings : &look_ups)[0]++;
+        lookups_answer(&lookups, &question, &(struct finding){.kind = kind, .begun_ms = now_ms});
     }
 }
 
@@ -59,7 +61,7 @@ static void an_unknown_id_is_tried_each_second_until_the_deadline(void **state)
     assert_int_equal(err.kind, AW_ERROR_UNKNOWN_SCHEMA);
     fixture_assert_contains(err.message, "id 7");
     assert_int_equal(ask(7, DEADLINE_MS), CATALOG_BAD);
-    assert_null(inquiries_next(&inquiries));
+    assert_true(lookups_next(&lookups, now_ms, &(struct question){0}) == INT64_MAX);
 }
 
 static void a_later_record_gets_a_wait_of_its_own(void **state)
@@ -102,6 +104,7 @@ static void a_flood_is_judged_by_a_listing(void **state)
         await_bad(1000000 + i, DEADLINE_MS, FINDING_UNKNOWN);
     assert_in_range(look_ups, 64, 80); /* ten of them for the first id */
     assert_int_equal(listings, 1);
+    assert_in_range(lookups.items.size, 1, 64 * 1024);
     assert_in_range(now_ms, DEADLINE_MS, DEADLINE_MS + 100);
 
     assert_int_equal(ask(HIGHEST_ID + 1, DEADLINE_MS), CATALOG_PENDING);
@@ -120,11 +123,11 @@ static void a_slow_registry_still_spends_the_budget(void **state)
     assert_in_range(look_ups, 64, 120);
 }
 
-static void more_questions_than_places_all_get_their_turn(void **state)
+static void many_partitions_all_get_their_turn(void **state)
 {
     (void)state;
     enum {
-        PARTITIONS = 3 * INQUIRY_CAPACITY
+        PARTITIONS = 768
     };
     bool condemned[PARTITIONS] = {false};
     size_t left = PARTITIONS;
@@ -152,7 +155,7 @@ int main(void)
                                set_up),
         cmocka_unit_test_setup(a_flood_is_judged_by_a_listing, set_up),
         cmocka_unit_test_setup(a_slow_registry_still_spends_the_budget, set_up),
-        cmocka_unit_test_setup(more_questions_than_places_all_get_their_turn, set_up),
+        cmocka_unit_test_setup(many_partitions_all_get_their_turn, set_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
