@@ -51,19 +51,20 @@ enum sink_result {
     SINK_DONE,
     SINK_RETRY,   /* repeat the same call; a commit may yet succeed */
     SINK_REFUSED, /* `err` says why this record cannot be stored */
-    SINK_ABORT,   /* call `abort`, and replay from the committed offsets */
+    SINK_ABORT,   /* call `abort`, and replay from the offsets that the broker has */
     SINK_FAILED,  /* exit */
 };
 
 struct sink {
     /* DONE, RETRY or FAILED. */
     enum sink_result (*open)(struct sink *self, struct aw_error *err);
-    /* Copies the record. DONE, RETRY (after about 100 ms at most) or REFUSED; any other trouble
+    /* Copies the record. DONE, RETRY (a full queue is given 100 ms) or REFUSED; any other trouble
      * sets `full`, and the commit reports it. A record that the broker refuses is REFUSED when it
      * is replayed; a dead letter is so unless it has become smaller. */
     enum sink_result (*write)(struct sink *self, const struct outgoing *record,
                               struct aw_error *err);
-    /* Commits all that was written together with at least one offset. Never REFUSED. */
+    /* Commits all that was written together with at least one offset. Never REFUSED. ABORT does not
+     * prove that nothing was committed. */
     enum sink_result (*commit)(struct sink *self, const struct committed_offset *offsets,
                                size_t count, struct aw_error *err);
     /* DONE, RETRY or FAILED. */

@@ -1,32 +1,16 @@
 #include "service/cli/serve.h"
 
 #include <librdkafka/rdkafka.h>
-#include <signal.h>
 
+#include "service/base/stop_signal.h"
 #include "service/base/version.h"
 #include "service/engine/engine.h"
 #include "service/http/server.h"
 #include "service/kafka/kafka.h"
 
-static atomic_bool stop_requested;
-
-static void request_stop(int signal_number)
-{
-    (void)signal_number;
-    atomic_store(&stop_requested, true);
-}
-
-static void catch_stop_signals(void)
-{
-    struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-    (void)sigaction(SIGTERM, &action, NULL);
-    /* A second Ctrl-C ends the process at once, which loses nothing either. */
-    action.sa_flags |= (int)SA_RESETHAND;
-    (void)sigaction(SIGINT, &action, NULL);
-}
-
 static bool run_on_kafka(const struct job *job, struct registry *registry,
-                         struct metrics_board *board, bool until_end, struct aw_error *err)
+                         struct metrics_board *board, bool until_end, const atomic_bool *stop,
+                         struct aw_error *err)
 {
     struct kafka *kafka = kafka_connect(job, err);
     if (kafka == NULL)
@@ -39,7 +23,7 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
         .board = board,
         .until_end = until_end,
         .ends_process = true,
-        .stop = &stop_requested,
+        .stop = stop,
     };
     bool finished = engine_run(&setup, err);
     catalog_stop(setup.catalog);
@@ -62,12 +46,12 @@ static struct http_server *start_server(const struct job *job, struct metrics_bo
 bool serve_job(const struct job *job, struct registry *registry, bool until_end,
                struct aw_error *err)
 {
-    catch_stop_signals();
+    const atomic_bool *stop = stop_signal_catch();
     log_write(LOG_LEVEL_INFO, "avroweld %s on librdkafka %s runs %s (%s)", AVROWELD_VERSION,
               rd_kafka_version_str(), job->name, job_mode_name(job->mode));
     struct metrics_board *board = metrics_board_create(job);
     struct http_server *server = start_server(job, board, err);
-    bool finished = server != NULL && run_on_kafka(job, registry, board, until_end, err);
+    bool finished = server != NULL && run_on_kafka(job, registry, board, until_end, stop, err);
     http_server_stop(server);
     metrics_board_destroy(board);
     return finished;

@@ -1,13 +1,20 @@
 #include "service/kafka/client.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <syslog.h>
 
+#include "lib/base/memory.h"
+#include "service/base/clock.h"
 #include "service/base/text.h"
 #include "service/job/properties.h"
+#include "service/kafka/background_call.h"
 
 enum {
-    COMPLAINT_SIZE = 512
+    COMPLAINT_SIZE = 512,
 };
 
 static const struct client_property COMMON_DEFAULTS[] = {
@@ -54,6 +61,23 @@ static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opa
                      reason);
 }
 
+/* A request to join the group may rightly wait for minutes, so only TCP can tell that its peer is
+ * gone. The kernel's own keepalive begins after two hours. */
+static int open_socket(int domain, int type, int protocol, void *opaque)
+{
+    (void)opaque;
+    static const int idle_s = 5;
+    static const int interval_s = 2;
+    static const int probes = 5;
+    int descriptor = socket(domain, type | SOCK_CLOEXEC, protocol);
+    if (descriptor < 0)
+        return descriptor;
+    (void)setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &idle_s, sizeof idle_s);
+    (void)setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, &interval_s, sizeof interval_s);
+    (void)setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPCNT, &probes, sizeof probes);
+    return descriptor;
+}
+
 static bool set_property(rd_kafka_conf_t *conf, const char *name, const char *value,
                          struct aw_error *err)
 {
@@ -90,12 +114,22 @@ static bool set_job_properties(rd_kafka_conf_t *conf, const struct job *job, rd_
 bool client_open(struct client *client, const struct job *job, const struct client_recipe *recipe,
                  struct aw_error *err)
 {
-    *client = (struct client){0};
+    *client = (struct client){.requests = aw_allocate(1, sizeof *client->requests)};
+    char timeout[COMPLAINT_SIZE];
+    (void)snprintf(timeout, sizeof timeout, "%d", CLIENT_SOCKET_TIMEOUT_MS);
+    const struct client_property timeouts[] = {
+        {"socket.timeout.ms", timeout},
+        {"socket.connection.setup.timeout.ms", timeout},
+        {NULL, NULL},
+    };
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
-    if (set_properties(conf, COMMON_DEFAULTS, err) && set_properties(conf, recipe->defaults, err) &&
+    rd_kafka_conf_set_socket_cb(conf, open_socket);
+    requests_watch(client->requests, conf);
+    if (set_properties(conf, COMMON_DEFAULTS, err) && set_properties(conf, timeouts, err) &&
+        set_properties(conf, recipe->defaults, err) &&
         set_job_properties(conf, job, recipe->type, err) &&
         set_properties(conf, COMMON_FIXED, err) && set_properties(conf, recipe->fixed, err)) {
         if (recipe->adjust != NULL)
@@ -107,14 +141,53 @@ bool client_open(struct client *client, const struct job *job, const struct clie
         aw_error_set(err, AW_ERROR_USAGE, "the settings under `kafka` cannot be used: %s", why);
     }
     rd_kafka_conf_destroy(conf);
+    free(client->requests);
+    client->requests = NULL;
     return false;
 }
 
+/* What a client's threads use until they end. */
+struct remains {
+    rd_kafka_t *handle;
+    struct requests *requests;
+};
+
+static void *destroy(void *argument)
+{
+    struct remains *remains = argument;
+    rd_kafka_destroy_flags(remains->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    free(remains->requests);
+    free(remains);
+    return NULL;
+}
+
+/* rd_kafka_destroy can wait for ever, as when a topic that the client reads has been deleted. */
 void client_close(struct client *client)
 {
-    if (client->handle != NULL)
-        rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    if (client->handle == NULL)
+        return;
+    struct remains *remains = aw_allocate(1, sizeof *remains);
+    *remains = (struct remains){client->handle, client->requests};
     client->handle = NULL;
+    client->requests = NULL;
+    struct background_call *call = background_call_start(destroy, remains);
+    void *nothing = NULL;
+    if (background_call_wait(call, CLIENT_PATIENCE_MS, &nothing))
+        return;
+    log_write(LOG_LEVEL_DEBUG, "a Kafka client is slow to close; going on without it");
+    background_call_abandon(call);
+}
+
+bool client_check_fetches(const struct client *client, struct aw_error *err)
+{
+    int64_t timed_out_ms = client->requests->fetch_timed_out_ms;
+    /* If no other has timed out since, nothing is fetched from that broker any more. */
+    if (timed_out_ms == 0 ||
+        clock_monotonic_ms() - timed_out_ms >
+            2 * client_number(client, "socket.timeout.ms") + CLIENT_PATIENCE_MS)
+        return true;
+    return AW_FAIL(err, AW_ERROR_TRANSIENT, "broker %d does not answer fetches",
+                   (int)client->requests->silent_broker);
 }
 
 int64_t client_number(const struct client *client, const char *name)

@@ -4,12 +4,14 @@
 #include <librdkafka/rdkafka.h>
 
 #include "service/job/job.h"
+#include "service/kafka/requests.h"
 
 #define CLIENT_ACL_ADVICE "grant the job's Kafka user the rights that docs/deployment.md lists"
 
 enum {
-
-    CLIENT_PATIENCE_MS = 2000, /* for one call that blocks the engine */
+    CLIENT_PATIENCE_MS = 2000, /* for one call that blocks */
+    /* A connection that leaves a request unanswered this long is replaced. */
+    CLIENT_SOCKET_TIMEOUT_MS = 10000,
 };
 
 struct client_property {
@@ -28,6 +30,7 @@ struct client_recipe {
 /* Callbacks get this as their opaque, so it must not move. */
 struct client {
     rd_kafka_t *handle;
+    struct requests *requests;
     int32_t known_broker; /* the id of one that was up at the last count of partitions */
     /* Set, while the client is polled, when a broker refuses our credentials or we its certificate.
      */
@@ -37,8 +40,12 @@ struct client {
 AW_MUST_USE bool client_open(struct client *client, const struct job *job,
                              const struct client_recipe *recipe, struct aw_error *err);
 
-/* Does nothing for a client that is not open. */
+/* Returns within our patience, even if librdkafka never finishes. Does nothing for a client that is
+ * not open. */
 void client_close(struct client *client);
+
+/* Fails as transient from when a fetch times out until that broker answers one. */
+AW_MUST_USE bool client_check_fetches(const struct client *client, struct aw_error *err);
 
 /* A numeric property in effect. */
 int64_t client_number(const struct client *client, const char *name);

@@ -2,16 +2,17 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "lib/avro/limits.h"
 #include "service/base/clock.h"
 
 enum {
-    LARGEST_BATCH_BYTES = 1000 * 1000,
+    LEAST_MESSAGE_LIMIT_BYTES = 1000 * 1000,
     LARGEST_MESSAGE_BYTES = AW_RECORD_MAX_BYTES + 1024 * 1024,
     LEAST_QUEUE_BYTES = 8 * 1024 * 1024,
     LEAST_TRANSACTION_TIMEOUT_MS = 10000,
-    FULL_QUEUE_WAITS = 100,
+    WRITE_WAIT_MS = 100,
     NUMBER_SIZE = 24,
     /* A message's opaque holds its tag above its input partition. */
     TAG_SHIFT = 32,
@@ -37,6 +38,9 @@ static void on_failed_delivery(rd_kafka_t *handle, const rd_kafka_message_t *mes
         producer->failure = message->err;
     if (!is_refusal(message->err))
         return;
+    size_t size = message->key_len + message->len;
+    if (is_size_refusal(message->err) && size < producer->smallest_too_large)
+        producer->smallest_too_large = size;
     struct refusal_cause cause = {is_size_refusal(message->err) ? AW_ERROR_TOO_LARGE
                                                                 : AW_ERROR_REFUSED,
                                   rd_kafka_err2str(message->err)};
@@ -72,43 +76,45 @@ static int64_t at_least(int64_t least, int64_t number)
     return number > least ? number : least;
 }
 
-/* A batch must fit the strictest topic, and one record may be as large as the laxest allows. */
-static void choose_sizes(const struct topic_settings *settings, size_t count, int64_t *batch,
-                         int64_t *message)
+static int64_t at_most(int64_t most, int64_t number)
 {
-    *batch = LARGEST_BATCH_BYTES;
-    *message = LARGEST_BATCH_BYTES;
-    for (size_t i = 0; i < count; i++) {
-        int64_t limit = (int64_t)settings[i].max_message_bytes;
-        if (limit == 0 || limit > LARGEST_MESSAGE_BYTES)
-            limit = LARGEST_MESSAGE_BYTES;
-        *batch = limit < *batch ? limit : *batch;
-        *message = at_least(*message, limit);
-    }
+    return number < most ? number : most;
 }
 
-void producer_add_destinations(struct topics *topics, const struct job *job)
+/* A batch must fit the strictest topic, and one record may be as large as the laxest allows. */
+static void choose_sizes(const struct destinations *destinations, int64_t *batch, int64_t *message)
 {
-    topics_add(topics, job->output.topic);
-    if (job->dead_letter.topic != NULL)
-        topics_add(topics, job->dead_letter.topic);
+    *batch = destinations->largest_batch_bytes;
+    *message = LEAST_MESSAGE_LIMIT_BYTES;
+    for (size_t i = 0; i < destinations->topics.count; i++) {
+        int64_t limit = (int64_t)destinations->each[i].settings.max_message_bytes;
+        if (limit == 0 || limit > LARGEST_MESSAGE_BYTES)
+            limit = LARGEST_MESSAGE_BYTES;
+        *batch = at_most(*batch, limit);
+        *message = at_least(*message, limit);
+    }
+    if (destinations->compresses)
+        *message = LARGEST_MESSAGE_BYTES;
 }
 
 bool producer_open(struct producer *producer, const struct job *job, const char *transactional_id,
-                   const struct topic_settings *settings, struct refusals *refusals,
+                   struct destinations *destinations, struct refusals *refusals,
                    struct aw_error *err)
 {
-    *producer = (struct producer){.topics.client = &producer->client, .refusals = refusals};
-    memcpy(producer->settings, settings, sizeof producer->settings);
-    producer->compresses =
-        strcmp(client_job_property(job, "compression.type", "none"), "none") != 0;
+    *producer = (struct producer){
+        .topics.client = &producer->client,
+        .destinations = destinations,
+        .refusals = refusals,
+        .smallest_too_large = SIZE_MAX,
+    };
     int64_t batch = 0;
     int64_t message = 0;
-    choose_sizes(settings, job->dead_letter.topic != NULL ? 2 : 1, &batch, &message);
-    if (producer->compresses)
-        message = LARGEST_MESSAGE_BYTES;
+    choose_sizes(destinations, &batch, &message);
 
-    char numbers[4][NUMBER_SIZE];
+    char numbers[5][NUMBER_SIZE];
+    const char *timeout = client_job_property(
+        job, "transaction.timeout.ms",
+        spell(at_least(LEAST_TRANSACTION_TIMEOUT_MS, 2 * job->commit_interval_ms), numbers[3]));
     const struct client_property defaults[] = {
         /* librdkafka spins while a batch that has lingered waits for the one before it. Results in
          * a transaction can wait: nobody sees them before the commit, which flushes. */
@@ -118,8 +124,10 @@ bool producer_open(struct producer *producer, const struct job *job, const char 
         {"queue.buffering.max.messages", "30000"},
         {"queue.buffering.max.kbytes",
          spell(at_least(LEAST_QUEUE_BYTES, message) / 1024 + 1, numbers[2])},
-        {"transaction.timeout.ms",
-         spell(at_least(LEAST_TRANSACTION_TIMEOUT_MS, 2 * job->commit_interval_ms), numbers[3])},
+        {"transaction.timeout.ms", timeout},
+        /* librdkafka refuses a longer one than the transaction's. */
+        {"socket.timeout.ms",
+         spell(at_most(CLIENT_SOCKET_TIMEOUT_MS, strtoll(timeout, NULL, 0)), numbers[4])},
         {NULL, NULL},
     };
     const struct client_property fixed[] = {
@@ -133,29 +141,31 @@ bool producer_open(struct producer *producer, const struct job *job, const char 
     struct client_recipe recipe = {RD_KAFKA_PRODUCER, defaults, fixed, set_callbacks};
     if (!client_open(&producer->client, job, &recipe, err))
         return false;
-    producer_add_destinations(&producer->topics, job);
+    destinations_add_topics(&producer->topics, job);
     return true;
 }
 
 void producer_close(struct producer *producer)
 {
+    if (producer->client.handle == NULL)
+        return;
+    /* This serves the reports that are in, and spares a warning about the records dropped. */
+    (void)rd_kafka_purge(producer->client.handle, RD_KAFKA_PURGE_F_QUEUE |
+                                                      RD_KAFKA_PURGE_F_INFLIGHT |
+                                                      RD_KAFKA_PURGE_F_NON_BLOCKING);
+    (void)producer_flush(producer, WRITE_WAIT_MS);
+    if (is_refusal(producer->failure))
+        destinations_note_refusal(producer->destinations, producer->smallest_too_large);
     topics_free(&producer->topics);
     client_close(&producer->client);
 }
 
-static const char *topic_name(const struct producer *producer, const struct outgoing *record)
+/* librdkafka takes 0 to mean now, so it cannot write 0. The nearest that it can write is 1. */
+static int64_t timestamp_to_send(int64_t timestamp_ms)
 {
-    return rd_kafka_topic_name(producer->topics.handles[record->destination]);
-}
-
-static enum sink_result refuse_as_too_large(const struct producer *producer,
-                                            const struct outgoing *record, struct aw_error *err)
-{
-    aw_error_set(err, AW_ERROR_TOO_LARGE,
-                 "its %zu bytes are more than can be written to %s; raise the topic's "
-                 "max.message.bytes, and kafka.message.max.bytes if the job sets it",
-                 outgoing_size(record), topic_name(producer, record));
-    return SINK_REFUSED;
+    if (timestamp_ms == OUTGOING_NOW)
+        return 0;
+    return timestamp_ms != 0 ? timestamp_ms : 1;
 }
 
 static rd_kafka_headers_t *copy_headers(struct headers headers)
@@ -180,7 +190,7 @@ static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgo
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
         RD_KAFKA_V_KEY(record->key.data, record->key.size),
         RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
-        RD_KAFKA_V_TIMESTAMP(record->timestamp_ms > 0 ? record->timestamp_ms : 0),
+        RD_KAFKA_V_TIMESTAMP(timestamp_to_send(record->timestamp_ms)),
         is_plain ? RD_KAFKA_VTYPE_END : RD_KAFKA_VTYPE_OPAQUE,
         (void *)(tag << TAG_SHIFT | (uint32_t)record->origin.partition),
         RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
@@ -189,26 +199,46 @@ static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgo
     return code;
 }
 
-static enum sink_result enqueue_when_room(struct producer *producer, const struct outgoing *record,
-                                          struct aw_error *err)
+static enum sink_result wait_in_vain(struct aw_error *err)
 {
-    rd_kafka_resp_err_t code = enqueue(producer, record);
-    for (int waits = 0; code == RD_KAFKA_RESP_ERR__QUEUE_FULL; waits++) {
-        if (waits == FULL_QUEUE_WAITS)
-            return SINK_RETRY;
+    aw_error_set(err, AW_ERROR_TRANSIENT, "the broker has not yet taken the records written");
+    return SINK_RETRY;
+}
+
+AW_NEVER_INLINE static enum sink_result enqueue_again(struct producer *producer,
+                                                      const struct outgoing *record,
+                                                      rd_kafka_resp_err_t code,
+                                                      struct aw_error *err)
+{
+    int64_t deadline_ms = clock_monotonic_ms() + WRITE_WAIT_MS;
+    while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+        if (clock_monotonic_ms() >= deadline_ms)
+            return wait_in_vain(err);
         bool emptied = rd_kafka_flush(producer->client.handle, 1) == RD_KAFKA_RESP_ERR_NO_ERROR;
         code = enqueue(producer, record);
         if (emptied && code == RD_KAFKA_RESP_ERR__QUEUE_FULL)
             code = RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
     }
-    if (AW_LIKELY(code == RD_KAFKA_RESP_ERR_NO_ERROR))
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
         return SINK_DONE;
-    if (is_size_refusal(code))
-        return refuse_as_too_large(producer, record, err);
+    if (is_size_refusal(code)) {
+        destinations_refuse_size(producer->destinations, record, err);
+        return SINK_REFUSED;
+    }
     /* Aborting finds out whether the producer can go on. */
     client_fail(code, "write to it", err);
-    aw_error_prefix(err, "topic %s", topic_name(producer, record));
+    aw_error_prefix(err, "topic %s",
+                    rd_kafka_topic_name(producer->topics.handles[record->destination]));
     return client_is_denied(code) ? SINK_FAILED : SINK_ABORT;
+}
+
+static enum sink_result enqueue_when_room(struct producer *producer, const struct outgoing *record,
+                                          struct aw_error *err)
+{
+    rd_kafka_resp_err_t code = enqueue(producer, record);
+    return AW_LIKELY(code == RD_KAFKA_RESP_ERR_NO_ERROR)
+               ? SINK_DONE
+               : enqueue_again(producer, record, code, err);
 }
 
 AW_RARE static enum sink_result write_while_searching(struct producer *producer,
@@ -218,8 +248,8 @@ AW_RARE static enum sink_result write_while_searching(struct producer *producer,
     enum refusal_advice advice = refusals_advise(producer->refusals, record, err);
     if (advice == REFUSAL_KNOWN)
         return SINK_REFUSED;
-    if (advice == REFUSAL_FLUSH_FIRST && !producer_flush(producer, FULL_QUEUE_WAITS))
-        return SINK_RETRY;
+    if (advice == REFUSAL_FLUSH_FIRST && !producer_flush(producer, WRITE_WAIT_MS))
+        return wait_in_vain(err);
     /* A second refusal in a partition would look like part of the first. */
     if (producer->failure != RD_KAFKA_RESP_ERR_NO_ERROR) {
         client_fail(producer->failure, "deliver records", err);
@@ -234,16 +264,8 @@ AW_RARE static enum sink_result write_while_searching(struct producer *producer,
 enum sink_result producer_write(struct producer *producer, const struct outgoing *record,
                                 struct aw_error *err)
 {
-    /* What is sure to be refused is caught here, since a refusal costs the whole transaction. */
-    const struct topic_settings *settings = &producer->settings[record->destination];
-    if (settings->compacted && record->key.data == NULL) {
-        aw_error_set(err, AW_ERROR_REFUSED, "it has no key, and topic %s is compacted",
-                     topic_name(producer, record));
+    if (!destinations_check(producer->destinations, record, err))
         return SINK_REFUSED;
-    }
-    if (settings->max_message_bytes > 0 && !producer->compresses &&
-        outgoing_size(record) > settings->max_message_bytes)
-        return refuse_as_too_large(producer, record, err);
     if (AW_UNLIKELY(producer->refusals->searching))
         return write_while_searching(producer, record, err);
     return enqueue_when_room(producer, record, err);

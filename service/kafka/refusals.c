@@ -5,6 +5,7 @@
 enum {
     BATCHES_PER_ROUND = 32,
     CLEAN_COMMITS_TO_END_SEARCH = 1000,
+    MOST_TRACKED_RECORDS = 100 * 1000,
 };
 
 struct written {
@@ -90,6 +91,7 @@ enum refusal_advice refusals_advise(struct refusals *refusals, const struct outg
     if (suspect != NULL && is_known_cause(suspect) &&
         (record->destination == TO_OUTPUT || written.size >= suspect->record.size)) {
         suspect->replayed = true;
+        refusals->met_cause = true;
         aw_error_set(err, suspect->cause.kind, "the broker refused to store it: %s",
                      suspect->cause.text);
         return REFUSAL_KNOWN;
@@ -116,6 +118,11 @@ void refusals_sent(struct refusals *refusals, const struct outgoing *record)
         suspect->replayed = true;
 }
 
+bool refusals_want_commit(const struct refusals *refusals)
+{
+    return refusals->met_cause || refusals_next_tag(refusals) > MOST_TRACKED_RECORDS;
+}
+
 void refusals_report(struct refusals *refusals, uint32_t tag, int32_t output_partition,
                      struct refusal_cause cause)
 {
@@ -134,6 +141,7 @@ static void end_transaction(struct refusals *refusals)
     refusals->reported.size = 0;
     refusals->unflushed_suspects = 0;
     refusals->flush_due = false;
+    refusals->met_cause = false;
 }
 
 static bool is_committed(struct origin origin, const struct committed_offset *offsets, size_t count)

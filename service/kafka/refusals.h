@@ -19,6 +19,7 @@ struct refusals {
     struct aw_buffer suspects; /* sorted */
     size_t unflushed_suspects;
     bool flush_due;
+    bool met_cause; /* in this transaction */
 };
 
 /* Why the broker refused a batch. */
@@ -40,6 +41,9 @@ enum refusal_advice refusals_advise(struct refusals *refusals, const struct outg
                                     struct aw_error *err);
 uint32_t refusals_next_tag(const struct refusals *refusals);
 void refusals_sent(struct refusals *refusals, const struct outgoing *record);
+
+/* Whether to commit now, so that a later abort does not undo what the search has passed. */
+bool refusals_want_commit(const struct refusals *refusals);
 
 /* For each record of a refused batch. Tag 0 is of one that was sent while not searching. */
 void refusals_report(struct refusals *refusals, uint32_t tag, int32_t output_partition,

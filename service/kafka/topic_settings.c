@@ -2,20 +2,39 @@
 
 #include <stdlib.h>
 
-static struct topic_settings read_settings(const rd_kafka_ConfigResource_t *resource)
+static const char *find_value(const rd_kafka_ConfigResource_t *resource, const char *name,
+                              const char *otherwise)
 {
-    struct topic_settings settings = {0};
     size_t count = 0;
     const rd_kafka_ConfigEntry_t **entries = rd_kafka_ConfigResource_configs(resource, &count);
     for (size_t i = 0; i < count; i++) {
-        const char *name = rd_kafka_ConfigEntry_name(entries[i]);
         const char *value = rd_kafka_ConfigEntry_value(entries[i]);
-        if (value != NULL && strcmp(name, "max.message.bytes") == 0)
-            settings.max_message_bytes = strtoul(value, NULL, 10);
-        if (value != NULL && strcmp(name, "cleanup.policy") == 0)
-            settings.compacted = strstr(value, "compact") != NULL;
+        if (value != NULL && strcmp(rd_kafka_ConfigEntry_name(entries[i]), name) == 0)
+            return value;
     }
-    return settings;
+    return otherwise;
+}
+
+/* Before Kafka 4 one setting covers both directions, unless that direction's own is set. */
+static int64_t timestamp_limit(const rd_kafka_ConfigResource_t *resource, const char *name)
+{
+    static const char none[] = "9223372036854775807";
+    const char *value = find_value(resource, name, none);
+    if (strcmp(value, none) == 0)
+        value = find_value(resource, "message.timestamp.difference.max.ms", none);
+    return strtoll(value, NULL, 10);
+}
+
+static struct topic_settings read_settings(const rd_kafka_ConfigResource_t *resource)
+{
+    return (struct topic_settings){
+        .max_message_bytes = strtoul(find_value(resource, "max.message.bytes", "0"), NULL, 10),
+        .compacted = strstr(find_value(resource, "cleanup.policy", ""), "compact") != NULL,
+        .checks_timestamps =
+            strcmp(find_value(resource, "message.timestamp.type", ""), "CreateTime") == 0,
+        .timestamp_before_max_ms = timestamp_limit(resource, "message.timestamp.before.max.ms"),
+        .timestamp_after_max_ms = timestamp_limit(resource, "message.timestamp.after.max.ms"),
+    };
 }
 
 struct topic_settings topic_settings_fetch(struct client *client, const char *topic)

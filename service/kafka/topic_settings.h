@@ -7,6 +7,9 @@
 struct topic_settings {
     size_t max_message_bytes;
     bool compacted;
+    bool checks_timestamps; /* against the next two, which are counted from the broker's clock */
+    int64_t timestamp_before_max_ms;
+    int64_t timestamp_after_max_ms;
 };
 
 struct topic_settings topic_settings_fetch(struct client *client, const char *topic);

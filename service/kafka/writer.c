@@ -1,7 +1,15 @@
 #include "service/kafka/writer.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
+#include "service/kafka/transaction_size.h"
+
+enum {
+    UNTRANSACTIONAL_TIMEOUT_MS = 300 * 1000, /* librdkafka's message.timeout.ms */
+};
 
 static bool is_transactional(const struct writer *writer)
 {
@@ -13,10 +21,20 @@ static enum sink_result retry_or_fail(const struct aw_error *err)
     return err->kind == AW_ERROR_TRANSIENT ? SINK_RETRY : SINK_FAILED;
 }
 
+/* The next producer gets a new epoch, and its first act ends whatever this one left open. */
 static void discard_producer(struct writer *writer)
 {
+    writer->may_fence_itself |= writer->producer.client.requests->lost_init_producer_id;
     producer_close(&writer->producer);
     writer->state = WRITER_CLOSED;
+}
+
+/* Such a request may still arrive, and the broker would take it as part of the transaction that is
+ * open then: an EndTxn would commit half of it, a TxnOffsetCommit would set its offsets back. Only
+ * a new epoch has the broker refuse it. */
+static bool has_lost_a_request(const struct writer *writer)
+{
+    return is_transactional(writer) && writer->producer.client.requests->lost_transactional;
 }
 
 /* The coordinator aborts a transaction that outlives its timeout, as in an outage or a long pause,
@@ -24,13 +42,22 @@ static void discard_producer(struct writer *writer)
 static bool has_outlived_its_timeout(const struct writer *writer)
 {
     return writer->state >= WRITER_WRITING &&
-           clock_monotonic_ms() - writer->begun_ms >=
-               client_number(&writer->producer.client, "transaction.timeout.ms");
+           clock_monotonic_ms() - writer->begun_ms >= writer->timeout_ms;
+}
+
+/* So is being fenced by an InitProducerId of our own that came late. Each excuses one fencing. */
+static bool excuse_fencing(struct writer *writer)
+{
+    bool excused =
+        atomic_exchange(&writer->producer.client.requests->lost_init_producer_id, false) ||
+        writer->may_fence_itself;
+    writer->may_fence_itself = false;
+    return excused;
 }
 
 /* Takes the result of a transactional call. */
-AW_RARE static enum sink_result judge(struct writer *writer, rd_kafka_error_t *error,
-                                      const char *doing, struct aw_error *err)
+AW_RARE static enum sink_result classify(struct writer *writer, rd_kafka_error_t *error,
+                                         const char *doing, struct aw_error *err)
 {
     if (error == NULL)
         return SINK_DONE;
@@ -51,7 +78,8 @@ AW_RARE static enum sink_result judge(struct writer *writer, rd_kafka_error_t *e
         return SINK_ABORT;
     } else if (retriable) {
         return SINK_RETRY;
-    } else if (has_outlived_its_timeout(writer)) {
+    } else if (has_outlived_its_timeout(writer) ||
+               (code == RD_KAFKA_RESP_ERR__FENCED && excuse_fencing(writer))) {
         discard_producer(writer);
         return SINK_ABORT;
     } else if (code == RD_KAFKA_RESP_ERR__FENCED) {
@@ -66,31 +94,20 @@ AW_RARE static enum sink_result judge(struct writer *writer, rd_kafka_error_t *e
     return SINK_FAILED;
 }
 
-static bool learn_destinations(struct writer *writer, struct aw_error *err)
-{
-    struct topics *topics = &writer->destinations;
-    if (topics->count == 0)
-        producer_add_destinations(topics, writer->job);
-    int32_t counts[DESTINATION_COUNT];
-    if (!topics_count_partitions(topics, counts, err))
-        return false;
-    for (size_t i = 0; i < topics->count; i++)
-        writer->settings[i] =
-            topic_settings_fetch(topics->client, rd_kafka_topic_name(topics->handles[i]));
-    return true;
-}
-
 static bool make_producer(struct writer *writer, struct aw_error *err)
 {
     if (is_transactional(writer) && writer->identity.transactional_id == NULL &&
         !identity_claim(&writer->identity, writer->job, err))
         return false;
-    if (!learn_destinations(writer, err) ||
+    if (!destinations_describe(&writer->destinations, writer->member, writer->job, err) ||
         !producer_open(&writer->producer, writer->job, writer->identity.transactional_id,
-                       writer->settings, &writer->refusals, err))
+                       &writer->destinations, &writer->refusals, err))
         return false;
+    writer->timeout_ms = is_transactional(writer)
+                             ? client_number(&writer->producer.client, "transaction.timeout.ms")
+                             : UNTRANSACTIONAL_TIMEOUT_MS;
     size_t ours = (size_t)client_number(&writer->producer.client, "message.max.bytes");
-    size_t topics = writer->settings[TO_DEAD_LETTERS].max_message_bytes;
+    size_t topics = writer->destinations.each[TO_DEAD_LETTERS].settings.max_message_bytes;
     writer->sink.dead_letter_limit = topics > 0 && topics < ours ? topics : ours;
     return true;
 }
@@ -111,43 +128,74 @@ static enum sink_result writer_open(struct sink *sink, struct aw_error *err)
         return retry_or_fail(err);
     enum sink_result result = SINK_DONE;
     if (is_transactional(writer))
-        result = judge(
+        result = classify(
             writer, rd_kafka_init_transactions(writer->producer.client.handle, CLIENT_PATIENCE_MS),
             "start transactions", err);
     if (result == SINK_DONE)
         writer->state = WRITER_IDLE;
-    return result;
+    return result == SINK_ABORT ? SINK_RETRY : result;
 }
 
-static enum sink_result begin(struct writer *writer, struct aw_error *err)
+AW_NEVER_INLINE static enum sink_result begin(struct writer *writer, struct aw_error *err)
 {
-    if (AW_LIKELY(writer->state != WRITER_IDLE))
-        return SINK_DONE;
-    enum sink_result result = SINK_DONE;
+    enum sink_result result = writer_open(&writer->sink, err);
+    if (result != SINK_DONE || writer->state != WRITER_IDLE)
+        return result;
     if (is_transactional(writer))
-        result = judge(writer, rd_kafka_begin_transaction(writer->producer.client.handle),
-                       "begin a transaction", err);
+        result = classify(writer, rd_kafka_begin_transaction(writer->producer.client.handle),
+                          "begin a transaction", err);
     if (result == SINK_DONE) {
         writer->state = WRITER_WRITING;
         writer->begun_ms = clock_monotonic_ms();
+        destinations_read_clock(&writer->destinations);
     }
     return result;
+}
+
+/* What the timeout leaves for delivering and committing, after the interval. */
+static int64_t spare_ms(const struct writer *writer)
+{
+    int64_t spare = writer->timeout_ms - writer->job->commit_interval_ms;
+    return spare > 0 ? spare : writer->timeout_ms;
+}
+
+/* A search waits for the broker between records, so it can use up the time in a few. */
+AW_RARE static bool is_full(const struct writer *writer)
+{
+    return writer->records >= writer->record_limit || refusals_want_commit(&writer->refusals) ||
+           clock_monotonic_ms() - writer->begun_ms >
+               writer->job->commit_interval_ms + spare_ms(writer) / 4;
+}
+
+AW_RARE static enum sink_result leave_to_commit(struct writer *writer, enum sink_result result,
+                                                const struct aw_error *err)
+{
+    if (result != SINK_ABORT && result != SINK_FAILED)
+        return result;
+    if (writer->state == WRITER_WRITING)
+        writer->state = WRITER_FAILED;
+    writer->write_result = result;
+    writer->write_error = *err;
+    writer->sink.full = true;
+    return SINK_DONE;
 }
 
 AW_FLATTEN static enum sink_result writer_write(struct sink *sink, const struct outgoing *record,
                                                 struct aw_error *err)
 {
     struct writer *writer = (struct writer *)sink;
-    if (AW_UNLIKELY(writer->write_failure != SINK_DONE))
-        return SINK_DONE;
-    enum sink_result result = begin(writer, err);
-    if (AW_LIKELY(result == SINK_DONE))
-        result = producer_write(&writer->producer, record, err);
-    if (AW_LIKELY(result != SINK_ABORT && result != SINK_FAILED))
-        return result;
-    writer->write_failure = result;
-    writer->write_error = *err;
-    sink->full = true;
+    if (AW_UNLIKELY(writer->state != WRITER_WRITING)) {
+        if (writer->write_result != SINK_DONE)
+            return SINK_DONE;
+        enum sink_result begun = begin(writer, err);
+        if (begun != SINK_DONE)
+            return leave_to_commit(writer, begun, err);
+    }
+    enum sink_result result = producer_write(&writer->producer, record, err);
+    if (AW_UNLIKELY(result != SINK_DONE))
+        return leave_to_commit(writer, result, err);
+    if (AW_UNLIKELY(++writer->records >= writer->record_limit || writer->refusals.searching))
+        sink->full = is_full(writer);
     return SINK_DONE;
 }
 
@@ -159,23 +207,43 @@ static enum sink_result await_delivery(struct writer *writer, struct aw_error *e
     return SINK_RETRY;
 }
 
-static enum sink_result hand_over(struct writer *writer,
-                                  const rd_kafka_topic_partition_list_t *offsets,
-                                  struct aw_error *err)
+struct offsets_to_send {
+    rd_kafka_t *producer;
+    rd_kafka_topic_partition_list_t *offsets;
+    const rd_kafka_consumer_group_metadata_t *group_metadata;
+};
+
+static void *call_send_offsets(void *argument)
 {
-    if (writer->handover == NULL) {
-        writer->handover =
-            handover_start(writer->producer.client.handle, offsets, *writer->group_metadata);
+    struct offsets_to_send *call = argument;
+    rd_kafka_error_t *error = rd_kafka_send_offsets_to_transaction(
+        call->producer, call->offsets, call->group_metadata, 2 * CLIENT_PATIENCE_MS);
+    rd_kafka_topic_partition_list_destroy(call->offsets);
+    free(call);
+    return error;
+}
+
+/* In the background, as the call ignores its timeout when the coordinator dies under it. */
+static enum sink_result send_offsets(struct writer *writer,
+                                     const rd_kafka_topic_partition_list_t *offsets,
+                                     struct aw_error *err)
+{
+    if (writer->sending_offsets == NULL) {
+        struct offsets_to_send *call = aw_allocate(1, sizeof *call);
+        *call = (struct offsets_to_send){writer->producer.client.handle,
+                                         rd_kafka_topic_partition_list_copy(offsets),
+                                         *writer->group_metadata};
+        writer->sending_offsets = background_call_start(call_send_offsets, call);
         /* Only to be quick: the commit flushes too, and reports any failure. */
         (void)producer_flush(&writer->producer, CLIENT_PATIENCE_MS);
     }
-    rd_kafka_error_t *error = NULL;
-    if (!handover_finish(writer->handover, &error)) {
+    void *error = NULL;
+    if (!background_call_wait(writer->sending_offsets, CLIENT_PATIENCE_MS, &error)) {
         aw_error_set(err, AW_ERROR_TRANSIENT, "the broker has not yet taken the offsets");
         return SINK_RETRY;
     }
-    writer->handover = NULL;
-    return judge(writer, error, "add offsets to the transaction", err);
+    writer->sending_offsets = NULL;
+    return classify(writer, error, "add offsets to the transaction", err);
 }
 
 static enum sink_result commit_transaction(struct writer *writer,
@@ -183,14 +251,14 @@ static enum sink_result commit_transaction(struct writer *writer,
                                            struct aw_error *err)
 {
     if (writer->state == WRITER_WRITING) {
-        enum sink_result result = hand_over(writer, offsets, err);
+        enum sink_result result = send_offsets(writer, offsets, err);
         if (result != SINK_DONE)
             return result;
         writer->state = WRITER_COMMITTING;
     }
-    return judge(writer,
-                 rd_kafka_commit_transaction(writer->producer.client.handle, CLIENT_PATIENCE_MS),
-                 "commit the transaction", err);
+    return classify(writer,
+                    rd_kafka_commit_transaction(writer->producer.client.handle, CLIENT_PATIENCE_MS),
+                    "commit the transaction", err);
 }
 
 static rd_kafka_resp_err_t first_error(rd_kafka_event_t *event)
@@ -261,17 +329,64 @@ static rd_kafka_topic_partition_list_t *list_offsets(const struct committed_offs
     return list;
 }
 
+static void forget_transaction(struct writer *writer)
+{
+    writer->records = 0;
+    writer->commit_begun_ms = 0;
+    writer->write_result = SINK_DONE;
+    writer->sink.full = false;
+}
+
+static void resize_after_commit(struct writer *writer)
+{
+    if (writer->records < writer->record_limit)
+        return;
+    int64_t interval_end_ms = writer->begun_ms + writer->job->commit_interval_ms;
+    int64_t from_ms =
+        writer->commit_begun_ms < interval_end_ms ? writer->commit_begun_ms : interval_end_ms;
+    writer->record_limit = transaction_size_after_commit(
+        writer->record_limit, clock_monotonic_ms() - from_ms, spare_ms(writer));
+}
+
+static void resize_after_abort(struct writer *writer)
+{
+    bool timed_out = clock_monotonic_ms() - writer->begun_ms >= writer->timeout_ms ||
+                     writer->producer.failure == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT;
+    if (!timed_out || writer->records == 0)
+        return;
+    writer->record_limit = transaction_size_after_timeout(writer->records);
+    log_throttled(
+        &writer->limit_log, LOG_LEVEL_WARNING,
+        "%zu records were not committed in time; going on with %zu at a time, and more as that "
+        "succeeds\n"
+        "  if the broker is distant or the output has many partitions, raise kafka.%s.timeout.ms",
+        writer->records, writer->record_limit,
+        is_transactional(writer) ? "transaction" : "message");
+}
+
+static void renew_epoch(struct writer *writer)
+{
+    log_write(LOG_LEVEL_INFO, "a request of the last transaction got no answer and may still "
+                              "arrive; taking a new producer epoch");
+    discard_producer(writer);
+    /* The commit stands either way. The next transaction tries again, and reports a failure. */
+    struct aw_error ignored;
+    (void)writer_open(&writer->sink, &ignored);
+}
+
 static enum sink_result writer_commit(struct sink *sink, const struct committed_offset *offsets,
                                       size_t count, struct aw_error *err)
 {
     struct writer *writer = (struct writer *)sink;
-    if (writer->write_failure != SINK_DONE) {
+    if (writer->write_result != SINK_DONE) {
         *err = writer->write_error;
-        return writer->write_failure;
+        return writer->write_result;
     }
     enum sink_result result = begin(writer, err);
     if (result != SINK_DONE)
         return result;
+    if (writer->commit_begun_ms == 0)
+        writer->commit_begun_ms = clock_monotonic_ms();
     rd_kafka_topic_partition_list_t *list = list_offsets(offsets, count);
     result = is_transactional(writer) ? commit_transaction(writer, list, err)
                                       : commit_after_delivery(writer, list, err);
@@ -279,8 +394,11 @@ static enum sink_result writer_commit(struct sink *sink, const struct committed_
     if (result != SINK_DONE)
         return result;
     writer->state = WRITER_IDLE;
-    sink->full = false;
+    resize_after_commit(writer);
     refusals_committed(&writer->refusals, offsets, count);
+    forget_transaction(writer);
+    if (has_lost_a_request(writer))
+        renew_epoch(writer);
     return SINK_DONE;
 }
 
@@ -299,18 +417,20 @@ static enum sink_result abandon_deliveries(struct writer *writer, struct aw_erro
 static enum sink_result abort_producer(struct writer *writer, struct aw_error *err)
 {
     rd_kafka_t *handle = writer->producer.client.handle;
-    enum sink_result result =
-        is_transactional(writer)
-            ? judge(writer, rd_kafka_abort_transaction(handle, CLIENT_PATIENCE_MS),
-                    "abort the transaction", err)
-            : abandon_deliveries(writer, err);
+    enum sink_result result = SINK_DONE;
+    if (!is_transactional(writer))
+        result = abandon_deliveries(writer, err);
+    /* After a timeout its other connections may be dead too. The next producer aborts for it. */
+    else if (!has_outlived_its_timeout(writer))
+        result = classify(writer, rd_kafka_abort_transaction(handle, CLIENT_PATIENCE_MS),
+                          "abort the transaction", err);
     if (result != SINK_DONE)
         return result;
     (void)rd_kafka_poll(handle, 0);
     if (client_is_denied(writer->producer.failure))
         return abort_or_fail(writer->producer.failure, "deliver records", err);
     /* librdkafka may go on under the same epoch, where a late marker or a reused sequence number
-     * silently voids records of the next transaction. A new producer gets a new epoch. */
+     * silently voids records of the next transaction. */
     discard_producer(writer);
     return SINK_DONE;
 }
@@ -318,17 +438,15 @@ static enum sink_result abort_producer(struct writer *writer, struct aw_error *e
 static enum sink_result writer_abort(struct sink *sink, struct aw_error *err)
 {
     struct writer *writer = (struct writer *)sink;
+    resize_after_abort(writer);
+    forget_transaction(writer);
     enum sink_result result =
         writer->state >= WRITER_WRITING ? abort_producer(writer, err) : SINK_DONE;
-    /* A new producer's first act ends whatever the old one left open. */
     if (writer->state < WRITER_IDLE)
         result = writer_open(sink, err);
-    if (result != SINK_DONE)
-        return result == SINK_ABORT ? SINK_RETRY : result;
-    refusals_aborted(&writer->refusals);
-    writer->write_failure = SINK_DONE;
-    sink->full = false;
-    return SINK_DONE;
+    if (result == SINK_DONE)
+        refusals_aborted(&writer->refusals);
+    return result == SINK_ABORT ? SINK_RETRY : result;
 }
 
 void writer_init(struct writer *writer, const struct job *job, struct client *member,
@@ -342,7 +460,7 @@ void writer_init(struct writer *writer, const struct job *job, struct client *me
         .job = job,
         .member = member,
         .group_metadata = group_metadata,
-        .destinations.client = member,
+        .record_limit = SIZE_MAX,
     };
 }
 
@@ -350,9 +468,11 @@ void writer_close(struct writer *writer)
 {
     forget_commit(writer);
     /* A call that is stuck in the producer would hold up its end, so it goes with the process. */
-    if (writer->handover == NULL)
+    if (writer->sending_offsets != NULL)
+        background_call_abandon(writer->sending_offsets);
+    else
         producer_close(&writer->producer);
-    topics_free(&writer->destinations);
+    destinations_free(&writer->destinations);
     refusals_free(&writer->refusals);
     identity_release(&writer->identity);
 }

@@ -2,7 +2,7 @@
  * at_least_once, the offsets are committed once the records are delivered. */
 #pragma once
 
-#include "service/kafka/handover.h"
+#include "service/kafka/background_call.h"
 #include "service/kafka/identity.h"
 #include "service/kafka/producer.h"
 
@@ -11,6 +11,7 @@ enum writer_state {
     WRITER_OPENING, /* it has yet to fence its predecessor */
     WRITER_IDLE,
     WRITER_WRITING,
+    WRITER_FAILED,     /* in a write; the commit reports it */
     WRITER_COMMITTING, /* the offsets have been sent */
 };
 
@@ -21,15 +22,22 @@ struct writer {
     rd_kafka_consumer_group_metadata_t *const *group_metadata;
     enum writer_state state;
     struct identity identity;
-    struct topics destinations; /* as the member sees them, before there is a producer */
-    struct topic_settings settings[DESTINATION_COUNT];
-    struct producer producer;
-    int64_t begun_ms;
+    struct destinations destinations;
     struct refusals refusals;
-    enum sink_result write_failure; /* SINK_DONE, or what the commit is to report */
+    struct producer producer;
+    int64_t timeout_ms;    /* of a transaction, or for at_least_once of a delivery */
+    size_t record_limit;   /* see transaction_size.h */
+    bool may_fence_itself; /* an earlier producer's InitProducerId may yet arrive */
+    struct log_throttle limit_log;
+
+    /* Of the open transaction. */
+    size_t records;
+    int64_t begun_ms;
+    int64_t commit_begun_ms; /* 0 before that */
+    enum sink_result write_result;
     struct aw_error write_error;
-    struct handover *handover;       /* exactly_once, while the offsets are being sent */
-    rd_kafka_queue_t *commit_result; /* at_least_once, while committing */
+    struct background_call *sending_offsets; /* exactly_once */
+    rd_kafka_queue_t *commit_result;         /* at_least_once */
 };
 
 /* Borrows all. `member` is the group's consumer: it answers queries, and commits for at_least_once.

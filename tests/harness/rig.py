@@ -14,6 +14,7 @@ from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartiti
 from harness.kafka import Kafka
 from harness.proxy import RegistryProxy
 from harness.registry import Registry
+from harness.relay import KafkaRelay
 from harness.schemas import Schema
 from harness.service import Service
 from harness.topic import Topic
@@ -50,6 +51,7 @@ class Rig:
         self.services: list[Service] = []
         self._topics: list[Topic] = []
         self._proxies: list[RegistryProxy] = []
+        self._relays: list[KafkaRelay] = []
 
     def topic(
         self,
@@ -69,6 +71,11 @@ class Rig:
         """Give the job registry={"url": proxy.url}."""
         self._proxies.append(RegistryProxy(self.registry.url, tls))
         return self._proxies[-1]
+
+    def relay(self) -> KafkaRelay:
+        """Give the job kafka={"bootstrap.servers": relay.address}."""
+        self._relays.append(KafkaRelay(self.kafka))
+        return self._relays[-1]
 
     def open_transaction(self, name: str = "upstream") -> Producer:
         """A producer inside a transaction, which the broker leaves open for as long as it can."""
@@ -161,6 +168,8 @@ class Rig:
         self.kill_services()
         for proxy in self._proxies:
             proxy.close()
+        for relay in self._relays:
+            relay.close()
         if self._topics:
             self.kafka.admin.delete_topics([topic.name for topic in self._topics])
         for service in self.services:
