@@ -17,7 +17,7 @@ _avroweld()
         case ${COMP_WORDS[1]}:$previous in
         *:--set | *:--set-json) words='name= mode= guarantee= commit_interval= keys= replica= kafka. registry.url= registry.username= registry.password= registry.token= registry.headers= registry.timeout= registry.tls.ca_file= registry.tls.certificate_file= registry.tls.key_file= registry.tls.key_password= inputs= inputs.0.topic= inputs.0.pattern= inputs.0.subjects= inputs.0.start= inputs.0.until= inputs.0.fields= inputs.0.drop= inputs.0.rename= inputs.0.cast= inputs.0.match= inputs.0.match.stream= inputs.0.match.side= inputs.0.as_of= inputs.0.on_miss= inputs.0.into= sides= schema.on_conflict= output.topic= output.subject= output.record_name= output.source_field= output.drop= dead_letter.topic= dead_letter.max_consecutive= merge.order= append.layout= enrich.stream= enrich.history= enrich.max_state= http.listen= log.level= log.format=' ;;
         *:--log-format) words='text json' ;;
-        demo:*) words='merge append enrich' ;;
+        demo:*) words='merge append enrich sides' ;;
         esac
     fi
     # With no words, the shell completes file names.

@@ -21,4 +21,4 @@ complete -c avroweld -n '__fish_seen_subcommand_from tail' -l follow -d 'Keep pr
 complete -c avroweld -n '__fish_seen_subcommand_from tail' -l envelope -d 'Also print each record'"'"'s key, time, partition, offset and headers.'
 complete -c avroweld -n '__fish_seen_subcommand_from tail' -l dead-letters -d 'Print the dead letters instead, with their envelopes.'
 complete -c avroweld -n __fish_use_subcommand -f -a demo -d 'Show the service at work, with nothing to set up'
-complete -c avroweld -n '__fish_seen_subcommand_from demo' -f -a 'merge append enrich'
+complete -c avroweld -n '__fish_seen_subcommand_from demo' -f -a 'merge append enrich sides'

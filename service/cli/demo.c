@@ -8,7 +8,7 @@
 #include "lib/reconcile/explain.h"
 #include "service/catalog/draft.h"
 #include "service/cli/examples.h"
-#include "service/cli/plan.h"
+#include "service/cli/plan_text.h"
 #include "service/cli/serve.h"
 #include "service/cli/tail.h"
 #include "service/kafka/client.h"
@@ -84,13 +84,12 @@ static void create_topic(const struct demo *demo, const char *name)
         (void)rd_kafka_mock_topic_create(demo->cluster, name, 1, 1);
 }
 
-static rd_kafka_resp_err_t produce(rd_kafka_t *producer, const char *name,
-                                   const struct sample_topic *topic)
+static rd_kafka_resp_err_t produce(rd_kafka_t *producer, const struct sample_topic *topic)
 {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     for (size_t i = 0; i < topic->record_count && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++) {
         const struct record *record = &topic->records[i].record;
-        code = rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(name),
+        code = rd_kafka_producev(producer, RD_KAFKA_V_TOPIC(topic->name),
                                  RD_KAFKA_V_KEY(record->key.data, record->key.size),
                                  RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
                                  RD_KAFKA_V_TIMESTAMP(record->timestamp_ms), RD_KAFKA_V_END);
@@ -103,17 +102,18 @@ static bool fill_topics(const struct demo *demo, struct aw_error *err)
     const struct job *job = demo->job;
     create_topic(demo, job->output.topic);
     create_topic(demo, job->dead_letter.topic);
-    for (size_t i = 0; i < job->input_count; i++)
-        create_topic(demo, job->inputs[i].topic);
+    const struct samples *samples = &demo->samples;
+    for (size_t i = 0; i < samples->topic_count; i++)
+        create_topic(demo, samples->topics[i].name);
     struct client producer;
     const struct client_recipe recipe = {.type = RD_KAFKA_PRODUCER};
     if (!client_open(&producer, job, &recipe, err))
         return false;
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    for (size_t i = 0; i < job->input_count && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++) {
-        print_heading("Input topic ", job->inputs[i].topic);
-        print_text(demo->samples.topics[i].file.text);
-        code = produce(producer.handle, job->inputs[i].topic, &demo->samples.topics[i]);
+    for (size_t i = 0; i < samples->topic_count && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++) {
+        print_heading("Input topic ", samples->topics[i].name);
+        print_text(samples->topics[i].file.text);
+        code = produce(producer.handle, &samples->topics[i]);
     }
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
         code = rd_kafka_flush(producer.handle, DELIVERY_PATIENCE_MS);
@@ -123,7 +123,9 @@ static bool fill_topics(const struct demo *demo, struct aw_error *err)
 
 static bool show_schema(const struct demo *demo, struct aw_error *err)
 {
-    struct draft *draft = draft_create(demo->job, NULL, 0, demo->samples.registry, err);
+    const struct pattern_topics *matched = &demo->samples.matched;
+    struct draft *draft =
+        draft_create(demo->job, matched->names, matched->count, demo->samples.registry, err);
     if (draft == NULL)
         return false;
     json_t *explanation = aw_reconciled_explain(&draft->parts[CATALOG_VALUE].reconciled);
@@ -159,6 +161,7 @@ static bool perform(struct demo *demo, struct aw_error *err)
     if (!serve_job(demo->job, demo->samples.registry, true, err) || !show_output(demo, err))
         return false;
     printf("\nThere is a demo of each mode: avroweld demo merge, append or enrich.\n"
+           "To see a merge joined to other topics, run: avroweld demo sides\n"
            "To change this one, edit its files and run: avroweld try %s\n",
            demo->job_file.path);
     return true;

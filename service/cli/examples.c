@@ -19,7 +19,16 @@
     X(14, "enrich/rooms.avsc")                                                                     \
     X(15, "enrich/rooms.jsonl")                                                                    \
     X(16, "enrich/sensors.avsc")                                                                   \
-    X(17, "enrich/sensors.jsonl")
+    X(17, "enrich/sensors.jsonl")                                                                  \
+    X(18, "sides/job.yaml")                                                                        \
+    X(19, "sides/customers.avsc")                                                                  \
+    X(20, "sides/customers.jsonl")                                                                 \
+    X(21, "sides/orders.store.avsc")                                                               \
+    X(22, "sides/orders.store.jsonl")                                                              \
+    X(23, "sides/orders.web.avsc")                                                                 \
+    X(24, "sides/orders.web.jsonl")                                                                \
+    X(25, "sides/regions.avsc")                                                                    \
+    X(26, "sides/regions.jsonl")
 
 #define EMBED(number, name)                                                                        \
     __asm__(".pushsection .rodata\n"                                                               \

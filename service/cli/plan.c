@@ -6,11 +6,15 @@
 #include "service/base/text.h"
 #include "service/catalog/verdict.h"
 #include "service/cli/commands.h"
+#include "service/cli/pattern_topics.h"
+#include "service/cli/plan_text.h"
 #include "service/kafka/boundaries.h"
 
 struct planner {
     const struct job *job;
     struct registry *registry;
+    struct aw_arena arena;
+    struct pattern_topics matched;
     struct draft *draft;
     json_t *plan;
     int status; /* of the first failure */
@@ -103,6 +107,25 @@ static void add_draft(struct planner *planner)
         add_warning(planner, draft->warnings.items[i].kind, draft->warnings.items[i].message);
 }
 
+static json_t *describe_patterns(const struct planner *planner)
+{
+    const struct job *job = planner->job;
+    json_t *patterns = json_array();
+    for (const struct job_input *input = job->inputs; input < job->inputs + job->input_count;
+         input++) {
+        if (input->pattern == NULL)
+            continue;
+        json_t *topics = json_array();
+        for (size_t i = 0; i < planner->matched.count; i++) {
+            if (job_pattern_for(job, planner->matched.names[i]) == input)
+                json_array_append_new(topics, json_string(planner->matched.names[i]));
+        }
+        json_array_append_new(patterns, json_pack("{s:s, s:s, s:o}", "setting", input->setting,
+                                                  "pattern", input->pattern, "topics", topics));
+    }
+    return patterns;
+}
+
 static void print_json(const json_t *json)
 {
     (void)json_dumpf(json, stdout, JSON_INDENT(2) | JSON_ENCODE_ANY);
@@ -111,9 +134,9 @@ static void print_json(const json_t *json)
 
 static int print_plan(struct planner *planner, const struct aw_error *undrafted, bool as_json)
 {
-    planner->plan =
-        json_pack("{s:b, s:[], s:[], s:n, s:n, s:n, s:o}", "ok", false, "errors", "warnings",
-                  "value", "key", "boundaries", "settings", job_describe(planner->job));
+    planner->plan = json_pack("{s:b, s:[], s:[], s:n, s:n, s:n, s:o, s:o}", "ok", false, "errors",
+                              "warnings", "value", "key", "boundaries", "patterns",
+                              describe_patterns(planner), "settings", job_describe(planner->job));
     if (planner->draft != NULL)
         add_draft(planner);
     else
@@ -146,14 +169,27 @@ static int print_schema(const struct planner *planner, struct aw_error *err)
     return EXIT_SUCCESS;
 }
 
+static struct draft *make_draft(struct planner *planner, bool may_ask_broker, struct aw_error *err)
+{
+    const struct job *job = planner->job;
+    struct pattern_topics *matched = &planner->matched;
+    if (!may_ask_broker)
+        job = pattern_topics_of_registry(matched, job, planner->registry, &planner->arena, err);
+    else if (!pattern_topics_of_broker(matched, job, &planner->arena, err))
+        return NULL;
+    return job != NULL ? draft_create(job, matched->names, matched->count, planner->registry, err)
+                       : NULL;
+}
+
 int command_plan(const struct job *job, const struct command_line *line)
 {
     struct aw_error err = {0};
     struct planner planner = {.job = job, .registry = registry_connect(&job->registry)};
-    planner.draft = draft_create(job, NULL, 0, planner.registry, &err);
+    planner.draft = make_draft(&planner, !line->schema, &err);
     int status =
         line->schema ? print_schema(&planner, &err) : print_plan(&planner, &err, line->json);
     draft_destroy(planner.draft);
+    aw_arena_free(&planner.arena);
     registry_destroy(planner.registry);
     return status;
 }

@@ -1,24 +1,9 @@
-/* A plan for people. Names come from others' schemas, so all text is escaped on the way out. */
+#include "service/cli/plan_text.h"
+
 #include <sys/param.h>
-#include <uniwidth.h>
 
-#include "lib/base/arena.h"
 #include "service/base/text.h"
-#include "service/cli/plan.h"
-
-enum {
-    /* More would wrap on any terminal, so further inputs continue in a table below. */
-    INPUTS_PER_TABLE = 4,
-    WIDEST_COLUMN = 60,
-};
-
-/* Cells, row after row. */
-struct grid {
-    struct aw_arena arena;
-    const char **cells;
-    size_t count;
-    size_t columns;
-};
+#include "service/cli/layout.h"
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -29,46 +14,6 @@ static const char *text_at(const json_t *object, const char *key)
 static json_int_t number_at(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
-}
-
-static void append_escaped(struct aw_buffer *out, const char *text)
-{
-    while (*text != '\0')
-        text += text_append_character(out, text);
-}
-
-static void add_cell(struct grid *grid, const char *text)
-{
-    struct aw_buffer cell = {0};
-    append_escaped(&cell, text);
-    grid->cells = aw_arena_extend(&grid->arena, grid->cells, grid->count, sizeof *grid->cells);
-    grid->cells[grid->count++] = aw_arena_copy_text(&grid->arena, aw_buffer_text(&cell));
-    aw_buffer_free(&cell);
-}
-
-static size_t width_of(const char *text)
-{
-    return (size_t)u8_strwidth((const uint8_t *)text, "UTF-8");
-}
-
-/* Frees the grid. */
-static void write_grid(struct grid *grid, struct aw_buffer *out)
-{
-    size_t *widths = aw_arena_allocate(&grid->arena, grid->columns, sizeof *widths);
-    for (size_t i = 0; i < grid->count; i++) {
-        size_t width = MIN(width_of(grid->cells[i]), WIDEST_COLUMN);
-        widths[i % grid->columns] = MAX(widths[i % grid->columns], width);
-    }
-    for (size_t i = 0; i < grid->count; i++) {
-        size_t column = i % grid->columns;
-        size_t padding = widths[column] - MIN(widths[column], width_of(grid->cells[i]));
-        aw_buffer_printf(out, "  %s", grid->cells[i]);
-        if (column + 1 == grid->columns)
-            aw_buffer_append_byte(out, '\n');
-        else
-            aw_buffer_printf(out, "%*s", (int)padding, "");
-    }
-    aw_arena_free(&grid->arena);
 }
 
 /* The input's type, then its name and conversion where those are worth a mention. */
@@ -85,77 +30,140 @@ static const char *describe_source(struct aw_arena *arena, const json_t *source,
     return cell;
 }
 
-static void write_fields(const json_t *part, size_t first_input, struct aw_buffer *out)
+/* Column 0 is the field's path, 1 its type in the output, and the rest are the inputs. */
+enum {
+    FIRST_INPUT_COLUMN = 2
+};
+
+static const json_t *source_at(const json_t *field, size_t column)
 {
+    return json_array_get(json_object_get(field, "inputs"), column - FIRST_INPUT_COLUMN);
+}
+
+static const char *field_cell(struct aw_arena *arena, const json_t *field, size_t column)
+{
+    const char *path = text_at(field, "path");
+    if (column >= FIRST_INPUT_COLUMN)
+        return describe_source(arena, source_at(field, column), path);
+    if (column == 1)
+        return text_at(field, "type");
+    return *path != '\0' ? path : "(whole)";
+}
+
+/* A side whose topic has another column too is told apart by its setting. */
+static const char *heading(struct aw_arena *arena, const json_t *part, size_t column)
+{
+    if (column < FIRST_INPUT_COLUMN)
+        return column == 0 ? "FIELD" : "OUTPUT";
+    size_t input = column - FIRST_INPUT_COLUMN;
     const json_t *topics = json_object_get(part, "inputs");
+    const json_t *topic = json_array_get(topics, input);
+    const json_t *source = json_array_get(json_object_get(part, "sources"), input);
+    bool is_side = json_is_true(json_object_get(source, "side"));
+    for (size_t i = 0; is_side && i < json_array_size(topics); i++) {
+        if (i != input && json_equal(json_array_get(topics, i), topic))
+            return aw_arena_printf(arena, "%s (%s)", json_string_value(topic),
+                                   text_at(source, "setting"));
+    }
+    return json_string_value(topic);
+}
+
+/* With the gap before it. */
+static size_t column_width(const json_t *part, size_t column)
+{
+    struct aw_arena arena = {0};
     const json_t *fields = json_object_get(part, "fields");
-    size_t end = MIN(json_array_size(topics), first_input + INPUTS_PER_TABLE);
-    struct grid grid = {.columns = 2 + end - first_input};
-    add_cell(&grid, "FIELD");
-    add_cell(&grid, "OUTPUT");
-    for (size_t i = first_input; i < end; i++)
-        add_cell(&grid, json_string_value(json_array_get(topics, i)));
+    size_t width = layout_width(heading(&arena, part, column));
+    for (size_t row = 0; row < json_array_size(fields); row++) {
+        size_t cell = layout_width(field_cell(&arena, json_array_get(fields, row), column));
+        width = MAX(width, cell);
+    }
+    aw_arena_free(&arena);
+    return LAYOUT_GAP + width;
+}
+
+static bool has_source(const json_t *field, size_t first, size_t end)
+{
+    while (first < end && !json_is_object(source_at(field, first)))
+        first++;
+    return first < end;
+}
+
+/* The first table has every field, and each later one those that its inputs have. */
+static void write_fields(const json_t *part, size_t first, size_t end, struct aw_buffer *out)
+{
+    const json_t *fields = json_object_get(part, "fields");
+    struct grid grid = {.columns = FIRST_INPUT_COLUMN + end - first};
+    for (size_t column = 0; column < end; column = column == 1 ? first : column + 1)
+        grid_add(&grid, heading(&grid.arena, part, column));
     for (size_t row = 0; row < json_array_size(fields); row++) {
         const json_t *field = json_array_get(fields, row);
-        const char *path = text_at(field, "path");
-        add_cell(&grid, *path != '\0' ? path : "(whole)");
-        add_cell(&grid, text_at(field, "type"));
-        for (size_t i = first_input; i < end; i++) {
-            const json_t *source = json_array_get(json_object_get(field, "inputs"), i);
-            add_cell(&grid, describe_source(&grid.arena, source, path));
-        }
+        if (first > FIRST_INPUT_COLUMN && !has_source(field, first, end))
+            continue;
+        for (size_t column = 0; column < end; column = column == 1 ? first : column + 1)
+            grid_add(&grid, field_cell(&grid.arena, field, column));
     }
     aw_buffer_append_byte(out, '\n');
-    write_grid(&grid, out);
+    grid_write(&grid, out);
 }
 
 static void write_messages(const json_t *list, struct aw_buffer *out)
 {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        aw_buffer_append_text(out, "  - ");
-        for (const char *text = text_at(json_array_get(list, i), "message"); *text != '\0';) {
-            if (strncmp(text, "\n  ", 3) == 0) {
-                aw_buffer_append_text(out, "\n  ");
-                text++;
-            }
-            text += text_append_character(out, text);
-        }
-        aw_buffer_append_byte(out, '\n');
-    }
+    for (size_t i = 0; i < json_array_size(list); i++)
+        layout_write_message(out, "  - ", text_at(json_array_get(list, i), "message"));
+}
+
+/* Frees the sentence. */
+static void write_sentence(struct aw_buffer *sentence, struct aw_buffer *out)
+{
+    layout_write_message(out, "", aw_buffer_text(sentence));
+    aw_buffer_free(sentence);
+}
+
+static const char *describe_verdict(const char *verdict)
+{
+    if (strcmp(verdict, "new") == 0)
+        return "`run` would register this one";
+    if (strcmp(verdict, "unchanged") == 0)
+        return "nothing would change";
+    if (strcmp(verdict, "accepted") == 0)
+        return "the registry accepts the changes";
+    if (strcmp(verdict, "refused") == 0)
+        return "the registry REFUSES this schema";
+    return "the registry gave no verdict";
 }
 
 static void write_verdict(const json_t *part, struct aw_buffer *out)
 {
-    const char *verdict = text_at(part, "verdict");
     json_int_t version = number_at(part, "published_version");
-    aw_buffer_append_text(out, "\nSubject ");
-    append_escaped(out, text_at(part, "subject"));
+    struct aw_buffer sentence = {0};
+    aw_buffer_printf(&sentence, "Subject %s", text_at(part, "subject"));
     if (version == 0)
-        aw_buffer_append_text(out, " has no schema yet");
+        aw_buffer_append_text(&sentence, " has no schema yet");
     else
-        aw_buffer_printf(out, " is at version %lld", version);
-    if (strcmp(verdict, "new") == 0)
-        aw_buffer_append_text(out, "; `run` would register this one.\n");
-    else if (strcmp(verdict, "unchanged") == 0)
-        aw_buffer_append_text(out, "; nothing would change.\n");
-    else if (strcmp(verdict, "accepted") == 0)
-        aw_buffer_append_text(out, "; the registry accepts the changes.\n");
-    else if (strcmp(verdict, "refused") == 0)
-        aw_buffer_append_text(out, "; the registry REFUSES this schema.\n");
-    else
-        aw_buffer_append_text(out, "; the registry gave no verdict.\n");
+        aw_buffer_printf(&sentence, " is at version %lld", version);
+    aw_buffer_printf(&sentence, "; %s.", describe_verdict(text_at(part, "verdict")));
+    aw_buffer_append_byte(out, '\n');
+    write_sentence(&sentence, out);
     write_messages(json_object_get(part, "changes"), out);
 }
 
 void plan_write_fields(const json_t *part, const char *title, struct aw_buffer *out)
 {
     const char *record = text_at(part, "record");
-    aw_buffer_printf(out, "%s%s", title, *record != '\0' ? " " : "");
-    append_escaped(out, record);
-    aw_buffer_append_text(out, " (? may be null, - is absent)\n");
-    size_t input_count = json_array_size(json_object_get(part, "inputs"));
-    for (size_t first = 0; first < input_count; first += INPUTS_PER_TABLE)
-        write_fields(part, first, out);
+    struct aw_buffer sentence = {0};
+    aw_buffer_printf(&sentence, "%s%s%s (? may be null, - is absent)", title,
+                     *record != '\0' ? " " : "", record);
+    write_sentence(&sentence, out);
+    /* Inputs that do not fit beside the others go on in a table below. */
+    size_t columns = FIRST_INPUT_COLUMN + json_array_size(json_object_get(part, "inputs"));
+    size_t fixed = column_width(part, 0) + column_width(part, 1);
+    for (size_t first = FIRST_INPUT_COLUMN, end = first; first < columns; first = end) {
+        size_t width = fixed + column_width(part, end++);
+        while (end < columns && (width += column_width(part, end)) <= LAYOUT_WIDTH)
+            end++;
+        write_fields(part, first, end, out);
+    }
 }
 
 static void write_part(const json_t *part, const char *title, struct aw_buffer *out)
@@ -167,6 +175,94 @@ static void write_part(const json_t *part, const char *title, struct aw_buffer *
     aw_buffer_append_byte(out, '\n');
 }
 
+static void append_list(struct aw_buffer *out, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        aw_buffer_printf(out, "%s%s", i > 0 ? ", " : "",
+                         json_string_value(json_array_get(texts, i)));
+}
+
+static void add_match(struct grid *grid, const json_t *match)
+{
+    const json_t *stream = json_object_get(match, "stream");
+    const json_t *side = json_object_get(match, "side");
+    struct aw_buffer text = {0};
+    if (!json_is_object(match))
+        aw_buffer_append_text(&text, match != NULL ? "record keys" : "none: a signal");
+    for (size_t i = 0; i < json_array_size(stream); i++)
+        aw_buffer_printf(&text, "%s%s = %s", i > 0 ? ", " : "",
+                         json_string_value(json_array_get(stream, i)),
+                         json_string_value(json_array_get(side, i)));
+    grid_add(grid, aw_buffer_text(&text));
+    aw_buffer_free(&text);
+}
+
+/* `list` is `inputs` or `sides`. Only a side's settings have `as_of`. */
+static void add_sides(struct grid *grid, const json_t *settings, const char *list)
+{
+    const json_t *entries = json_object_get(settings, list);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *side = json_array_get(entries, i);
+        if (json_object_get(side, "as_of") == NULL)
+            continue;
+        grid_add(grid, aw_arena_printf(&grid->arena, "%s.%zu", list, i));
+        grid_add(grid, text_at(side, "topic"));
+        add_match(grid, json_object_get(side, "match"));
+        grid_add(grid, text_at(side, "as_of"));
+        grid_add(grid, text_at(side, "on_miss"));
+        grid_add(grid, json_object_get(side, "into") != NULL ? text_at(side, "into") : "-");
+    }
+}
+
+static void write_sides(const json_t *settings, struct aw_buffer *out)
+{
+    static const char *const titles[] = {"SIDE",  "TOPIC",   "MATCH (STREAM = SIDE)",
+                                         "AS OF", "ON MISS", "INTO"};
+    struct grid grid = {.columns = AW_COUNT_OF(titles)};
+    for (size_t i = 0; i < AW_COUNT_OF(titles); i++)
+        grid_add(&grid, titles[i]);
+    add_sides(&grid, settings, "inputs");
+    add_sides(&grid, settings, "sides");
+    if (grid.count == grid.columns) {
+        aw_arena_free(&grid.arena);
+        return;
+    }
+    aw_buffer_append_text(out, "Sides, in the order that they are joined\n\n");
+    grid_write(&grid, out);
+    aw_buffer_append_byte(out, '\n');
+}
+
+static void write_list(struct aw_buffer *sentence, const json_t *texts, struct aw_buffer *out)
+{
+    append_list(sentence, texts);
+    write_sentence(sentence, out);
+}
+
+/* What the table of fields cannot show. */
+static void write_pipeline(const json_t *plan, struct aw_buffer *out)
+{
+    const json_t *settings = json_object_get(plan, "settings");
+    const json_t *patterns = json_object_get(plan, "patterns");
+    const json_t *drops = json_object_get(json_object_get(settings, "output"), "drop");
+    write_sides(settings, out);
+    size_t before = out->size;
+    struct aw_buffer sentence = {0};
+    for (size_t i = 0; i < json_array_size(patterns); i++) {
+        const json_t *pattern = json_array_get(patterns, i);
+        aw_buffer_printf(&sentence, "Topics of %s, `%s`: ", text_at(pattern, "setting"),
+                         text_at(pattern, "pattern"));
+        write_list(&sentence, json_object_get(pattern, "topics"), out);
+    }
+    if (strcmp(text_at(json_object_get(settings, "merge"), "order"), "time") == 0)
+        aw_buffer_append_text(out, "Order: by Kafka timestamp, with ties to the earlier input\n");
+    if (drops != NULL) {
+        aw_buffer_append_text(&sentence, "Dropped from the output: ");
+        write_list(&sentence, drops, out);
+    }
+    if (out->size > before)
+        aw_buffer_append_byte(out, '\n');
+}
+
 static void add_partitions(struct grid *grid, const json_t *input)
 {
     static const char *const keys[] = {"partition", "start", "end", "position", "count"};
@@ -175,17 +271,17 @@ static void add_partitions(struct grid *grid, const json_t *input)
     for (size_t i = 0; i < json_array_size(partitions); i++) {
         const json_t *partition = json_array_get(partitions, i);
         total += number_at(partition, "count");
-        add_cell(grid, text_at(input, "topic"));
+        grid_add(grid, text_at(input, "topic"));
         for (size_t k = 0; k < AW_COUNT_OF(keys); k++)
-            add_cell(grid,
+            grid_add(grid,
                      json_is_integer(json_object_get(partition, keys[k]))
                          ? aw_arena_printf(&grid->arena, "%lld", number_at(partition, keys[k]))
                          : "-");
     }
-    add_cell(grid, text_at(input, "topic"));
+    grid_add(grid, text_at(input, "topic"));
     for (size_t k = 0; k + 1 < AW_COUNT_OF(keys); k++)
-        add_cell(grid, k == 0 ? "all" : "");
-    add_cell(grid, aw_arena_printf(&grid->arena, "%lld", total));
+        grid_add(grid, k == 0 ? "all" : "");
+    grid_add(grid, aw_arena_printf(&grid->arena, "%lld", total));
 }
 
 static void write_boundaries(const json_t *boundaries, struct aw_buffer *out)
@@ -199,11 +295,11 @@ static void write_boundaries(const json_t *boundaries, struct aw_buffer *out)
                          : "if the job started now");
     struct grid grid = {.columns = AW_COUNT_OF(titles)};
     for (size_t i = 0; i < AW_COUNT_OF(titles); i++)
-        add_cell(&grid, titles[i]);
+        grid_add(&grid, titles[i]);
     const json_t *inputs = json_object_get(boundaries, "inputs");
     for (size_t i = 0; i < json_array_size(inputs); i++)
         add_partitions(&grid, json_array_get(inputs, i));
-    write_grid(&grid, out);
+    grid_write(&grid, out);
     aw_buffer_append_byte(out, '\n');
 }
 
@@ -223,8 +319,8 @@ static void add_settings(struct grid *grid, const char *path, json_t *value)
     } else {
         struct aw_buffer json = {0};
         text_append_json(&json, value, 0);
-        add_cell(grid, path);
-        add_cell(grid, json_is_string(value) ? json_string_value(value) : aw_buffer_text(&json));
+        grid_add(grid, path);
+        grid_add(grid, json_is_string(value) ? json_string_value(value) : aw_buffer_text(&json));
         aw_buffer_free(&json);
     }
 }
@@ -233,6 +329,7 @@ void plan_write_text(const json_t *plan, struct aw_buffer *out)
 {
     write_part(json_object_get(plan, "value"), "Output record", out);
     write_part(json_object_get(plan, "key"), "Output key", out);
+    write_pipeline(plan, out);
     const json_t *warnings = json_object_get(plan, "warnings");
     if (json_array_size(warnings) > 0) {
         aw_buffer_append_text(out, "Warnings\n");
@@ -243,5 +340,5 @@ void plan_write_text(const json_t *plan, struct aw_buffer *out)
     aw_buffer_append_text(out, "Settings\n");
     struct grid grid = {.columns = 2};
     add_settings(&grid, "", json_object_get(plan, "settings"));
-    write_grid(&grid, out);
+    grid_write(&grid, out);
 }

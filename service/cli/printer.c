@@ -61,9 +61,11 @@ static const struct decoder *find_decoder(struct printer *printer, const struct 
     struct decoder *decoder = aw_table_get(&printer->decoders, key);
     if (decoder != NULL)
         return decoder;
-    const struct job *job = printer->job;
-    const char *subject =
-        printer->destination == TO_OUTPUT ? job->output.subject : job->inputs[0].subjects[0];
+    /* It only says in which context the id counts, and a pattern's own subjects name none. */
+    const struct job_input *first = &printer->job->inputs[0];
+    const char *subject = first->subject_count > 0 ? first->subjects[0] : "";
+    if (printer->destination == TO_OUTPUT)
+        subject = printer->job->output.subject;
     const struct registry_schema *schema = NULL;
     enum registry_status status = registry_find(printer->registry, subject, ref, &schema, err);
     if (status == REGISTRY_DENIED || status == REGISTRY_UNAVAILABLE)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "service/base/clock.h"
 #include "service/base/text.h"
@@ -82,13 +83,20 @@ static const char *assigned_to(const char *assignment, const char *name)
                : NULL;
 }
 
+/* The text less `suffix`, or NULL if it does not end so. */
+static char *without_suffix(struct aw_arena *arena, const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    if (length < strlen(suffix) || strcmp(text + length - strlen(suffix), suffix) != 0)
+        return NULL;
+    return aw_arena_copy_span(arena, text, length - strlen(suffix));
+}
+
 /* The subject's name less "-value", which for most is the topic's. */
 static const char *stem_of(struct aw_arena *arena, const char *subject)
 {
-    const char *dash = strrchr(subject, '-');
-    return dash != NULL && strcmp(dash, "-value") == 0
-               ? aw_arena_copy_span(arena, subject, (size_t)(dash - subject))
-               : subject;
+    const char *stem = without_suffix(arena, subject, "-value");
+    return stem != NULL ? stem : subject;
 }
 
 /* Whether the file is STEM.avsc or, if `numbered`, STEM.vN.avsc. */
@@ -137,6 +145,15 @@ static bool add_subject(struct samples *samples, const char *subject, bool requi
                    subject, samples->folder, stem, stem);
 }
 
+static const struct sample_file *find_file(const struct samples *samples, const char *name)
+{
+    for (size_t i = 0; i < samples->file_count; i++) {
+        if (strcmp(basename(samples->files[i].path), name) == 0)
+            return &samples->files[i];
+    }
+    return NULL;
+}
+
 static struct sample_file find_records(struct samples *samples, const char *topic)
 {
     for (size_t i = 0; i < samples->named_records.count; i++) {
@@ -145,29 +162,138 @@ static struct sample_file find_records(struct samples *samples, const char *topi
             return (struct sample_file){.path = path};
     }
     const char *name = aw_arena_printf(&samples->arena, "%s.jsonl", topic);
-    for (size_t i = 0; i < samples->file_count; i++) {
-        if (strcmp(basename(samples->files[i].path), name) == 0)
-            return samples->files[i];
-    }
+    const struct sample_file *file = find_file(samples, name);
+    if (file != NULL)
+        return *file;
     log_write(LOG_LEVEL_WARNING, "%s has no records\n  write %s/%s, or give --records %s=FILE",
               topic, samples->folder, name, topic);
     return (struct sample_file){0};
 }
 
+struct sample_topic *samples_find(const struct samples *samples, const char *name)
+{
+    for (size_t i = 0; i < samples->topic_count; i++) {
+        if (strcmp(samples->topics[i].name, name) == 0)
+            return &samples->topics[i];
+    }
+    return NULL;
+}
+
+/* What comes before "=" in a flag's value. */
+static const char *assignee(struct aw_arena *arena, const char *assignment)
+{
+    return aw_arena_copy_span(arena, assignment, strcspn(assignment, "="));
+}
+
+static void offer_schema(struct samples *samples, const char *stem)
+{
+    struct aw_arena *arena = &samples->arena;
+    if (without_suffix(arena, stem, "-key") == NULL)
+        pattern_topics_offer_subject(&samples->matched, samples->job,
+                                     aw_arena_printf(arena, "%s-value", stem_of(arena, stem)),
+                                     arena);
+}
+
+static void offer_file(struct samples *samples, const char *name)
+{
+    const char *topic = without_suffix(&samples->arena, name, ".jsonl");
+    if (topic != NULL)
+        pattern_topics_offer(&samples->matched, samples->job, topic, &samples->arena);
+    char *stem = without_suffix(&samples->arena, name, ".avsc");
+    if (stem == NULL)
+        return;
+    /* `orders.v2` is a topic of its own if it has records, and else a version of `orders`. */
+    char *dot = strrchr(stem, '.');
+    if (dot != NULL &&
+        find_file(samples, aw_arena_printf(&samples->arena, "%s.jsonl", stem)) == NULL &&
+        is_schema_file(name, aw_arena_copy_span(&samples->arena, stem, (size_t)(dot - stem)), true))
+        *dot = '\0';
+    offer_schema(samples, stem);
+}
+
+/* For a pattern, a topic exists if it has records or a schema. */
+static bool match_patterns(struct samples *samples, struct aw_error *err)
+{
+    struct aw_arena *arena = &samples->arena;
+    for (size_t i = 0; i < samples->file_count; i++)
+        offer_file(samples, basename(samples->files[i].path));
+    for (size_t i = 0; i < samples->named_schemas.count; i++)
+        offer_schema(samples, assignee(arena, samples->named_schemas.items[i]));
+    for (size_t i = 0; i < samples->named_records.count; i++)
+        pattern_topics_offer(&samples->matched, samples->job,
+                             assignee(arena, samples->named_records.items[i]), arena);
+    pattern_topics_sort(&samples->matched);
+    const struct job_input *input = pattern_topics_find_unmatched(&samples->matched, samples->job);
+    return input == NULL ||
+           AW_FAIL(err, AW_ERROR_RUNTIME,
+                   "%s: the pattern `%.200s` matches no topic that has samples\n"
+                   "  write TOPIC.avsc and TOPIC.jsonl in %s; it must match all of TOPIC",
+                   input->setting, input->pattern, samples->folder);
+}
+
+static void add_topic(struct samples *samples, const char *name)
+{
+    if (samples_find(samples, name) == NULL)
+        AW_PUSH(&samples->arena, samples->topics, samples->topic_count,
+                (struct sample_topic){.name = name});
+}
+
+static void list_topics(struct samples *samples)
+{
+    const struct job *job = samples->job;
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+        if (input->topic != NULL)
+            add_topic(samples, input->topic);
+        for (size_t k = 0; input->pattern != NULL && k < samples->matched.count; k++) {
+            if (job_pattern_for(job, samples->matched.names[k]) == input)
+                add_topic(samples, samples->matched.names[k]);
+        }
+    }
+}
+
+/* What all the entries that read a topic ask of it. */
+struct wanted {
+    const char **subjects;
+    size_t subject_count;
+    bool needs_key;
+};
+
+static struct wanted find_wanted(struct samples *samples, const char *topic)
+{
+    const struct job *job = samples->job;
+    struct aw_arena *arena = &samples->arena;
+    const struct job_input *pattern = job_pattern_for(job, topic);
+    const char *usual = aw_arena_printf(arena, "%s-value", topic);
+    struct wanted wanted = {0};
+    struct aw_table seen = {0};
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+        if (input != pattern && (input->topic == NULL || strcmp(input->topic, topic) != 0))
+            continue;
+        wanted.needs_key |= job_needs_key_subject(job, i);
+        for (size_t k = 0; k < MAX(input->subject_count, 1); k++) {
+            const char *subject = input->subject_count > 0 ? input->subjects[k] : usual;
+            if (aw_set_add(&seen, arena, aw_bytes_of_text(subject)))
+                AW_PUSH(arena, wanted.subjects, wanted.subject_count, subject);
+        }
+    }
+    return wanted;
+}
+
 static bool load_topic(struct samples *samples, uint32_t index, int64_t now_ms,
                        struct aw_error *err)
 {
-    const struct job *job = samples->job;
-    const struct job_input *input = &job->inputs[index];
     struct sample_topic *topic = &samples->topics[index];
-    for (size_t i = 0; i < input->subject_count; i++) {
-        if (!add_subject(samples, input->subjects[i], true, &topic->values, err))
+    struct wanted wanted = find_wanted(samples, topic->name);
+    for (size_t i = 0; i < wanted.subject_count; i++) {
+        if (!add_subject(samples, wanted.subjects[i], true, &topic->values, err))
             return false;
     }
-    if (!add_subject(samples, aw_arena_printf(&samples->arena, "%s-key", input->topic),
-                     job_needs_key_subject(job, index), &topic->keys, err))
+    if (!add_subject(samples, aw_arena_printf(&samples->arena, "%s-key", topic->name),
+                     wanted.needs_key, &topic->keys, err))
         return false;
-    topic->file = find_records(samples, input->topic);
+    topic->file = find_records(samples, topic->name);
     return topic->file.path == NULL || (read_text(&samples->arena, &topic->file, err) &&
                                         samples_encode(topic, index, now_ms, &samples->arena, err));
 }
@@ -176,19 +302,17 @@ static bool load_topic(struct samples *samples, uint32_t index, int64_t now_ms,
 static const char **list_names(struct samples *samples, bool of_schemas)
 {
     struct aw_arena *arena = &samples->arena;
-    const struct job *job = samples->job;
-    size_t room = 1;
-    for (size_t i = 0; i < job->input_count; i++)
-        room += 1 + job->inputs[i].subject_count;
-    const char **names = aw_arena_allocate(arena, room, sizeof *names);
-    const char **next = names;
-    for (size_t i = 0; i < job->input_count; i++) {
-        const struct job_input *input = &job->inputs[i];
-        for (size_t k = 0; of_schemas && k < input->subject_count; k++)
-            *next++ = stem_of(arena, input->subjects[k]);
-        *next++ = aw_arena_printf(arena, "%s%s", input->topic, of_schemas ? "-key" : "");
+    const char **names = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < samples->topic_count; i++) {
+        const char *topic = samples->topics[i].name;
+        struct wanted wanted = find_wanted(samples, topic);
+        for (size_t k = 0; of_schemas && k < wanted.subject_count; k++)
+            AW_PUSH(arena, names, count, stem_of(arena, wanted.subjects[k]));
+        AW_PUSH(arena, names, count,
+                aw_arena_printf(arena, "%s%s", topic, of_schemas ? "-key" : ""));
     }
-    return names;
+    return aw_arena_extend(arena, names, count, sizeof *names);
 }
 
 static bool check_flag(struct samples *samples, bool of_schemas, struct aw_error *err)
@@ -197,11 +321,9 @@ static bool check_flag(struct samples *samples, bool of_schemas, struct aw_error
     struct flag_values values = of_schemas ? samples->named_schemas : samples->named_records;
     const char **names = list_names(samples, of_schemas);
     for (size_t i = 0; i < values.count; i++) {
-        const char *equals = strchr(values.items[i], '=');
-        if (equals == NULL)
+        if (strchr(values.items[i], '=') == NULL)
             return AW_FAIL(err, AW_ERROR_USAGE, "%s takes TOPIC=FILE", flag);
-        const char *name = aw_arena_copy_span(&samples->arena, values.items[i],
-                                              (size_t)(equals - values.items[i]));
+        const char *name = assignee(&samples->arena, values.items[i]);
         if (text_find_word(names, name) < 0) {
             aw_error_set(err, AW_ERROR_USAGE, "%s: the job reads no `%s`", flag, name);
             text_suggest(err, name, names);
@@ -217,11 +339,12 @@ static bool check_flag(struct samples *samples, bool of_schemas, struct aw_error
 
 bool samples_load(struct samples *samples, struct aw_error *err)
 {
-    size_t count = samples->job->input_count;
-    samples->topics = aw_arena_allocate(&samples->arena, count, sizeof *samples->topics);
+    if (!match_patterns(samples, err))
+        return false;
+    list_topics(samples);
     int64_t now_ms = clock_wall_ms();
     bool ok = check_flag(samples, true, err) && check_flag(samples, false, err);
-    for (uint32_t i = 0; ok && i < count; i++)
+    for (uint32_t i = 0; ok && i < samples->topic_count; i++)
         ok = load_topic(samples, i, now_ms, err);
     return ok;
 }

@@ -3,7 +3,7 @@
 
 #include "service/base/record.h"
 #include "service/cli/commands.h"
-#include "service/registry/registry.h"
+#include "service/cli/pattern_topics.h"
 
 struct sample_file {
     const char *path;
@@ -29,6 +29,7 @@ struct sample_record {
 };
 
 struct sample_topic {
+    const char *name;
     struct sample_schemas values;
     struct sample_schemas keys;
     struct sample_file file; /* its path is NULL if there is none */
@@ -45,7 +46,11 @@ struct samples {
     size_t file_count;
     struct flag_values named_schemas; /* TOPIC=FILE, which go before the folder's */
     struct flag_values named_records;
-    struct sample_topic *topics; /* one for each input */
+    /* Each topic once, however many entries read it: in the job's order, and a pattern's by name.
+     */
+    struct sample_topic *topics;
+    size_t topic_count;
+    struct pattern_topics matched; /* those of them that a pattern takes */
     struct aw_arena arena;
 };
 
@@ -55,6 +60,9 @@ AW_MUST_USE bool samples_list_folder(struct samples *samples, const char *folder
 
 /* Registers the schemas and encodes the records. The caller frees the arena either way. */
 AW_MUST_USE bool samples_load(struct samples *samples, struct aw_error *err);
+
+/* NULL for a topic that the job does not read. */
+struct sample_topic *samples_find(const struct samples *samples, const char *name);
 
 /* Encodes the records of a topic whose schemas and file are in place. */
 AW_MUST_USE bool samples_encode(struct sample_topic *topic, uint32_t input, int64_t time_ms,

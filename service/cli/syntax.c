@@ -9,9 +9,10 @@ const struct command commands[] = {
      "Reads the job's inputs, reconciles their schemas and writes the output topic, until SIGTERM "
      "or SIGINT. Serves /healthz, /readyz, /metrics and /status."},
     {"plan", command_plan, NULL, "Show what the job would write, and write nothing",
-     "Shows each output field with its type in each input and its conversion, warnings, what would "
+     "Shows each output field with its type in each input and its conversion, the sides, warnings, "
+     "what would "
      "change in the published schema, the registry's verdict, and the settings in effect. Only an "
-     "append needs a broker, for its offsets."},
+     "append needs a broker, for its offsets, and a pattern, for its topics."},
     {"try", command_try, NULL, "Run the job on files, with no broker or registry",
      "Reads each input's schema from TOPIC.avsc and its records from TOPIC.jsonl, beside the job "
      "file, and prints the results as JSON Lines. Older versions are TOPIC.v1.avsc, TOPIC.v2.avsc "
@@ -20,10 +21,11 @@ const struct command commands[] = {
     {"tail", command_tail, NULL, "Print the committed output as JSON Lines",
      "Prints the output topic from its start to its present end, in the form that try reads. Joins "
      "no group, and commits nothing."},
-    {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", NULL},
+    {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", "sides", NULL},
      "Show the service at work, with nothing to set up",
      "Runs the real service on an embedded Kafka cluster and a registry in memory, and shows the "
-     "job, its inputs, the output's schema and the output. The default MODE is merge."},
+     "job, its inputs, the output's schema and the output. The default MODE is merge; sides is a "
+     "merge that is joined to other topics."},
     {0},
 };
 

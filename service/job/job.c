@@ -26,6 +26,17 @@ const char *job_guarantee_name(enum job_guarantee guarantee)
     return job_guarantee_names[guarantee];
 }
 
+bool job_is_topic_name(const char *text)
+{
+    enum {
+        LONGEST_TOPIC = 249
+    };
+    size_t length =
+        strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-");
+    return text[length] == '\0' && length > 0 && length <= LONGEST_TOPIC &&
+           strcmp(text, ".") != 0 && strcmp(text, "..") != 0;
+}
+
 static bool is_same(const char *name, const char *topic)
 {
     return name != NULL && strcmp(name, topic) == 0;
@@ -35,8 +46,8 @@ const struct job_input *job_pattern_for(const struct job *job, const char *topic
 {
     static const char *const internal[] = {"__consumer_offsets", "__transaction_state",
                                            "__share_group_state", NULL};
-    if (text_find_word(internal, topic) >= 0 || is_same(job->output.topic, topic) ||
-        is_same(job->dead_letter.topic, topic))
+    if (!job_is_topic_name(topic) || text_find_word(internal, topic) >= 0 ||
+        is_same(job->output.topic, topic) || is_same(job->dead_letter.topic, topic))
         return NULL;
     const struct job_input *first = NULL;
     for (size_t i = 0; i < job->input_count; i++) {

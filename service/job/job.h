@@ -214,6 +214,9 @@ static inline bool job_has_sides(const struct job *job)
     return job->mode == JOB_ENRICH || job->side_count > 0;
 }
 
+/* By Kafka's rules. */
+bool job_is_topic_name(const char *text);
+
 /* The first input whose pattern takes this topic, or NULL. No pattern takes the output, the dead
  * letters, one of Kafka's internal topics, or a topic that an input names. It may take a side's. */
 const struct job_input *job_pattern_for(const struct job *job, const char *topic);

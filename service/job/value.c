@@ -9,18 +9,7 @@
 
 #define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
-enum {
-    LONGEST_TOPIC = 249
-};
-
 _Static_assert(sizeof(enum job_mode) == sizeof(int), "a word's index is stored as an int");
-
-static bool is_topic(const char *text)
-{
-    size_t length = strspn(text, LETTERS_AND_DIGITS "._-");
-    return text[length] == '\0' && length <= LONGEST_TOPIC && strcmp(text, ".") != 0 &&
-           strcmp(text, "..") != 0;
-}
 
 static bool is_avro_name(const char *text, bool may_be_dotted)
 {
@@ -37,7 +26,7 @@ static bool is_avro_name(const char *text, bool may_be_dotted)
 static bool check_name(const struct job_reader *reader, const struct node *node,
                        enum setting_form form)
 {
-    if (form == SETTING_TOPIC && !is_topic(node->text))
+    if (form == SETTING_TOPIC && !job_is_topic_name(node->text))
         return NODE_FAIL(node, reader->err,
                          "`%.260s` is not a topic name\n  Kafka allows up to 249 ASCII letters, "
                          "digits, `.`, `_` and `-`",

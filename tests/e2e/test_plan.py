@@ -48,13 +48,20 @@ def test_the_table_shows_each_field_against_each_input(rig, topics):
     assert ["inputs.1.rename.sum", "total"] in rows(text)
 
 
-def test_many_inputs_continue_in_a_second_table(rig):
-    names = [f"{rig.prefix}in{n}" for n in range(5)]
-    for name in names:
-        rig.registry.register(f"{name}-value", record("R", id="long"))
+def test_ten_inputs_fit_120_columns_and_nothing_is_cut(rig):
+    names = [f"{rig.prefix}warehouse.public.orders_{n}" for n in range(10)]
+    for n, name in enumerate(names):
+        schema = record("R", id="long" if n else "string", **{f"only_in_{n}": "int"})
+        rig.registry.register(f"{name}-value", schema)
     job = rig.job([{"topic": name} for name in names], {"topic": rig.prefix + "out"})
-    headings = [row[2:] for row in rows(rig.command("plan", job).stdout) if row[0] == "FIELD"]
-    assert headings == [names[:4], names[4:]]
+    text = rig.command("plan", job).stdout
+    assert max(map(len, text.splitlines())) <= 120
+    headings = [row[2:] for row in rows(text) if row[0] == "FIELD"]
+    assert headings == [names[n : n + 2] for n in range(0, 10, 2)]
+    assert [row for row in rows(text) if row[0] == "only_in_9"] == [
+        ["only_in_9", "int?", "-", "-"],
+        ["only_in_9", "int?", "-", "int"],
+    ]
 
 
 def test_it_writes_nothing_and_needs_no_broker(rig, topics):
@@ -179,3 +186,41 @@ def test_an_append_shows_offsets_and_counts(rig):
     rig.run(job)
     tail.register(record("Order", id="long", note=("string", "")))
     assert plan_json(rig, job)["boundaries"]["stored"]
+
+
+def pattern(rig, expression, **settings):
+    return {"pattern": re.escape(rig.prefix) + expression, **settings}
+
+
+def test_a_pattern_s_topics_come_from_the_broker(rig):
+    second = rig.topic("shop2", record("R", id="long", till="int"))
+    first = rig.topic("shop1", record("R", id="long"))
+    waited_for, out = rig.topic("shop3"), rig.topic("shop9", record("R", id="long"))
+    rig.topic("shop1.old", record("R", old="int"))
+    rig.registry.register(f"{rig.prefix}shop4-value", record("R", deleted="int"))
+    job = rig.job([pattern(rig, "shop[0-9]")], out, merge={"order": "time"})
+
+    plan = plan_json(rig, job)
+    assert plan["value"]["inputs"] == [first.name, second.name]
+    assert plan["patterns"][0]["topics"] == [first.name, second.name, waited_for.name]
+    assert any(waited_for.name in warning["message"] for warning in plan["warnings"])
+    text = rig.command("plan", job).stdout
+    assert f"shop[0-9]`: {first.name}, {second.name}, {waited_for.name}\n" in text
+    assert "Order: by Kafka timestamp" in text
+
+    job.update(inputs=[{"topic": first}, pattern(rig, "shop1")])
+    assert "inputs.1: the pattern" in rig.command("plan", job, status=1).error
+
+
+def test_with_no_broker_a_pattern_s_topics_come_from_the_subjects(rig):
+    for name, field in [("b", "b"), ("a", "a"), ("shared", "c"), ("x1", "never")]:
+        rig.registry.register(f"{rig.prefix}{name}-value", record("R", **{field: "int"}))
+    inputs = [pattern(rig, "x.", subjects=[f"{rig.prefix}shared-value"]), pattern(rig, "[ab]|x1")]
+    with socket.create_server(("127.0.0.1", 0)) as broker:
+        kafka = {"bootstrap.servers": f"127.0.0.1:{broker.getsockname()[1]}"}
+        job = rig.job(inputs, {"topic": rig.prefix + "out"}, kafka=kafka)
+        schema = json.loads(rig.command("plan", job, "--schema").stdout)
+        assert [field["name"] for field in schema["fields"]] == ["c", "a", "b"]
+        job.update(inputs=[pattern(rig, "none")])
+        assert "matches no topic" in rig.command("plan", job, "--schema", status=1).error
+        assert select.select([broker], [], [], 0)[0] == []

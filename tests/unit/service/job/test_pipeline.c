@@ -75,7 +75,7 @@ static void a_topic_goes_to_the_first_pattern_that_may_take_it(void **state)
     assert_int_equal(job->inputs[0].subject_count, 0);
     const char *const first[] = {"shop", "shop12"};
     const char *const second[] = {"shop1x", "myshop1", "Shop1", "c", "__heartbeat"};
-    const char *const neither[] = {"shop9", "out", "dead", "__consumer_offsets"};
+    const char *const neither[] = {"shop9", "out", "dead", "__consumer_offsets", "a copy", ""};
     for (size_t i = 0; i < AW_COUNT_OF(first); i++)
         assert_ptr_equal(job_pattern_for(job, first[i]), &job->inputs[0]);
     for (size_t i = 0; i < AW_COUNT_OF(second); i++)
