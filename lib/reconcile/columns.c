@@ -59,6 +59,23 @@ static const char *input_name(struct aw_arena *arena, const struct aw_field *pub
     return repaired ? from.field : published->name;
 }
 
+bool aw_continue_by_name(struct aw_arena *arena, const struct group *group,
+                         const struct aw_table *by_name, const struct aw_field *field,
+                         const char *source_field, struct column *column)
+{
+    struct provenance from;
+    *column = (struct column){.name = field->name, .lacking = group->count > 0, .published = field};
+    if (aw_provenance_read(field, &from) && aw_provenance_is_of_side(from))
+        return true;
+    column->name = input_name(arena, field);
+    struct column *supplied = aw_named_get(by_name, column->name);
+    if (supplied == NULL || supplied->published != NULL)
+        return !aw_group_excludes(group, column->name) || aw_same_name(field->name, source_field);
+    supplied->published = field;
+    *column = *supplied;
+    return true;
+}
+
 struct columns aw_columns_by_name(struct aw_arena *arena, const struct group *group,
                                   const char *source_field)
 {
@@ -66,16 +83,10 @@ struct columns aw_columns_by_name(struct aw_arena *arena, const struct group *gr
     struct columns supplied = aw_gather_columns(arena, group, &by_name);
     struct columns columns = {0};
     for (size_t i = 0; group->published != NULL && i < group->published->count; i++) {
-        const struct aw_field *field = &group->published->fields[i];
-        struct column stays = {.name = input_name(arena, field), .lacking = group->count > 0};
-        struct column *column = aw_named_get(&by_name, stays.name);
-        if (column == NULL || column->published != NULL) {
-            if (aw_group_excludes(group, stays.name) && !aw_same_name(field->name, source_field))
-                continue;
-            column = &stays;
-        }
-        column->published = field;
-        AW_PUSH(arena, columns.items, columns.count, *column);
+        struct column column;
+        if (aw_continue_by_name(arena, group, &by_name, &group->published->fields[i], source_field,
+                                &column))
+            AW_PUSH(arena, columns.items, columns.count, column);
     }
     for (size_t i = 0; i < supplied.count; i++) {
         if (supplied.items[i].published == NULL)
@@ -98,18 +109,25 @@ static bool refuse_source_field(struct merger *merger, const struct strand *take
 bool aw_add_source_field(struct merger *merger, struct columns *columns)
 {
     const struct aw_reconcile_request *request = &merger->detail->request;
-    bool side_by_side = request->combination == AW_COMBINE_SIDE_BY_SIDE;
-    struct column source = {
-        .name = request->source_field, .is_source_field = true, .owner = (int)request->stream};
-    if (side_by_side) {
-        source.provenance = aw_provenance_write(
-            merger->arena, (struct provenance){.topic = request->inputs[request->stream].topic});
+    struct column source = {.name = request->source_field, .is_source_field = true};
+    for (size_t i = 0; request->combination == AW_COMBINE_SIDE_BY_SIDE && i < request->input_count;
+         i++) {
+        if (request->inputs[i].role == AW_ROLE_INPUT)
+            source.provenance = aw_provenance_write(
+                merger->arena, (struct provenance){.topic = request->inputs[i].topic});
     }
     for (size_t i = 0; i < columns->count; i++) {
         struct column *column = &columns->items[i];
         const char *name = column->published != NULL ? column->published->name : column->name;
-        if (strcmp(name, request->source_field) != 0)
+        /* A new `into` is refused when it is named, for this as for any other field. */
+        if (strcmp(name, request->source_field) != 0 ||
+            (column->is_into && column->published == NULL))
             continue;
+        if (column->is_into)
+            return AW_FAIL(merger->err, AW_ERROR_SCHEMA,
+                           "output.source_field `%s` is also the `into` of a side\n"
+                           "  choose another name",
+                           name);
         if (column->strand_count > 0)
             return refuse_source_field(merger, column->strands[0]);
         source.published = column->published;

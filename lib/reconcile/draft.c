@@ -18,6 +18,16 @@ const struct strand *aw_column_strand(const struct column *column, const struct 
     return found != NULL ? column->strands[found - column->subjects] : NULL;
 }
 
+const struct column *aw_into_column(const struct aw_reconcile_detail *detail, size_t input)
+{
+    if (detail->request.inputs[input].into == NULL)
+        return NULL;
+    const struct column *column = detail->top->forms[0]->columns;
+    while (column->owner != (int)detail->shares[input])
+        column++;
+    return column;
+}
+
 const struct subject *aw_input_subjects(const struct aw_reconcile_detail *detail, size_t input,
                                         size_t *count)
 {

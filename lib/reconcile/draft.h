@@ -25,7 +25,10 @@ struct form {
     bool name_is_published;
     const struct variant **variants;
     size_t variant_count;
-    const struct column *columns; /* one for each field */
+    /* One for each field. Those that `output.drop` takes follow the others, here and in
+     * `type.fields`, beyond `type.count`. */
+    const struct column *columns;
+    size_t column_count;
     const struct slot *element;
 };
 
@@ -36,7 +39,11 @@ struct column {
     const struct subject **subjects; /* of each strand, close together for searching */
     bool lacking;                    /* some record has no value for it */
     bool is_source_field;
-    int owner;                        /* side by side */
+    bool is_into; /* each strand is a side's whole record */
+    bool is_dropped;
+    bool has_new_source;              /* so `provenance` replaces the published one */
+    int owner;                        /* at the top level: its share */
+    struct drop_rule *rule;           /* what `output.drop` says of it or its fields, or NULL */
     const json_t *provenance;         /* for `avroweld.from`, or NULL */
     const struct aw_field *published; /* or NULL */
     const struct slot *slot;
@@ -46,6 +53,8 @@ struct aw_reconcile_detail {
     struct aw_reconcile_request request;
     const struct subject *subjects; /* in order of inputs */
     size_t subject_count;
+    const size_t *shares; /* of each input */
+    size_t share_count;
     const struct slot *top;
 };
 
@@ -55,8 +64,17 @@ static inline size_t aw_slot_branch(const struct slot *slot, size_t index)
     return slot->nullable && index >= slot->null_branch ? index + 1 : index;
 }
 
+/* Whether any record gives it a value. If not, it only stays because it is published. */
+static inline bool aw_column_is_supplied(const struct column *column)
+{
+    return column->strand_count > 0 || column->is_source_field;
+}
+
 /* What a subject gives to a column, or NULL. */
 const struct strand *aw_column_strand(const struct column *column, const struct subject *subject);
+
+/* The column that holds all the fields of one of the request's inputs, or NULL. */
+const struct column *aw_into_column(const struct aw_reconcile_detail *detail, size_t input);
 
 /* The subjects of one input. */
 const struct subject *aw_input_subjects(const struct aw_reconcile_detail *detail, size_t input,

@@ -13,6 +13,7 @@ struct explainer {
     struct aw_arena arena;
     const struct aw_reconcile_detail *detail;
     json_t *fields;
+    json_t *dropped;
     json_t *warnings;
     struct aw_table open;   /* the records being listed, and those that led back to one */
     struct aw_table warned; /* records */
@@ -81,15 +82,15 @@ static json_t *explain_shape(struct explainer *explainer, const struct step *ste
 
 static json_t *explain_source_field(const struct aw_reconcile_request *request, size_t input)
 {
-    if (request->combination == AW_COMBINE_SIDE_BY_SIDE && input != request->stream)
+    if (request->inputs[input].role != AW_ROLE_INPUT)
         return json_null();
     return json_pack("{s:s, s:s, s:i, s:s}", "path", "", "type", "string", "version", 0,
                      "conversion", "constant");
 }
 
 /* Where an input has several subjects, the first with the field stands for it. */
-static void add_field(struct explainer *explainer, const char *path, const struct step *step,
-                      const struct slot *slot)
+static void add_field(struct explainer *explainer, json_t *list, const char *path,
+                      const struct step *step, const struct slot *slot)
 {
     const struct aw_reconcile_request *request = &explainer->detail->request;
     bool is_source_field = step != NULL && step->column->is_source_field;
@@ -101,7 +102,7 @@ static void add_field(struct explainer *explainer, const char *path, const struc
         json_array_set_new(inputs, slot->shapes[i]->subject->input_index,
                            explain_shape(explainer, step, slot, slot->shapes[i]));
     }
-    json_array_append_new(explainer->fields,
+    json_array_append_new(list,
                           json_pack("{s:s, s:s, s:o}", "path", path, "type",
                                     aw_type_text(&explainer->arena, slot->type), "inputs", inputs));
 }
@@ -120,11 +121,13 @@ static bool explain_record(struct explainer *explainer, const char *path, const 
     if (aw_set_add(&explainer->warned, arena, AW_BYTES_OF(form)))
         aw_warn_of_fields(explainer->warnings, arena, path, form);
     bool recursive = false;
-    for (size_t i = 0; i < form->type.count; i++) {
+    for (size_t i = 0; i < form->column_count; i++) {
         struct step step = {outer, &form->columns[i]};
         const char *inner = aw_path_join(arena, path, form->type.fields[i].name);
-        add_field(explainer, inner, &step, step.column->slot);
-        recursive |= explain_slot(explainer, inner, &step, step.column->slot);
+        add_field(explainer, step.column->is_dropped ? explainer->dropped : explainer->fields,
+                  inner, &step, step.column->slot);
+        if (!step.column->is_dropped)
+            recursive |= explain_slot(explainer, inner, &step, step.column->slot);
     }
     if (!recursive && json_array_size(explainer->fields) < MOST_FIELDS_REPEATED)
         aw_table_put(&explainer->open, arena, AW_BYTES_OF(form), NULL);
@@ -145,14 +148,29 @@ static bool explain_slot(struct explainer *explainer, const char *path, const st
     return recursive;
 }
 
+static json_t *explain_sources(const struct aw_reconcile_request *request)
+{
+    json_t *sources = json_array();
+    for (size_t i = 0; i < request->input_count; i++) {
+        const struct aw_reconcile_input *input = &request->inputs[i];
+        json_array_append_new(sources, json_pack("{s:s?, s:s?, s:b, s:s?, s:s?}", "setting",
+                                                 input->setting, "pattern", input->pattern, "side",
+                                                 input->role != AW_ROLE_INPUT, "lookup",
+                                                 input->lookup, "into", input->into));
+    }
+    return sources;
+}
+
 json_t *aw_reconciled_explain(const struct aw_reconciled *reconciled)
 {
     const struct aw_reconcile_detail *detail = reconciled->detail;
     const struct aw_reconcile_request *request = &detail->request;
-    struct explainer explainer = {
-        .detail = detail, .fields = json_array(), .warnings = json_array()};
+    struct explainer explainer = {.detail = detail,
+                                  .fields = json_array(),
+                                  .dropped = json_array(),
+                                  .warnings = json_array()};
     if (reconciled->output->kind != AW_RECORD)
-        add_field(&explainer, "", NULL, detail->top);
+        add_field(&explainer, explainer.fields, "", NULL, detail->top);
     explain_slot(&explainer, "", NULL, detail->top);
     for (size_t i = 0; i < detail->subject_count; i++)
         aw_warn_of_survivors(explainer.warnings, &explainer.arena, &detail->subjects[i]);
@@ -161,10 +179,11 @@ json_t *aw_reconciled_explain(const struct aw_reconciled *reconciled)
     json_t *topics = json_array();
     for (size_t i = 0; i < request->input_count; i++)
         json_array_append_new(topics, json_string(request->inputs[i].topic));
-    return json_pack("{s:s?, s:o, s:o, s:o, s:b, s:o}", "record", reconciled->output->name,
-                     "inputs", topics, "fields", explainer.fields, "warnings", explainer.warnings,
-                     "published", request->published != NULL, "changes",
-                     aw_list_changes(request->published, reconciled->output));
+    return json_pack(
+        "{s:s?, s:o, s:o, s:o, s:o, s:o, s:b, s:o}", "record", reconciled->output->name, "inputs",
+        topics, "sources", explain_sources(request), "fields", explainer.fields, "dropped",
+        explainer.dropped, "warnings", explainer.warnings, "published", request->published != NULL,
+        "changes", aw_list_changes(request->published, reconciled->output));
 }
 
 static const char *text_at(const json_t *change, const char *key)

@@ -6,16 +6,23 @@
 /* The explanation as JSON. The caller owns it, and it borrows nothing.
  *
  *   {"record": "shop.Order",             the output's full name; null for a key that has none
- *    "inputs": ["orders.web", ...],      the topics, in order
+ *    "inputs": ["orders.web", ...],      the topics of inputs and sides, in order; one may repeat
+ *    "sources": [                        one for each of "inputs"; null for what it lacks
+ *      {"setting": "sides.0",
+ *       "pattern": null,                 that the topic matched
+ *       "side": true,
+ *       "lookup": "buyer = id, as of now",
+ *       "into": "customer"}],
  *    "fields": [                         depth first, in output order
  *      {"path": "ship.zip",              through arrays and maps as in a job file: `items.sku`
  *       "type": "string?",               as aw_type_describe writes it
  *       "inputs": [                      one for each of "inputs"
  *         null,                          this input lacks the field
- *         {"path": "ship.zip",           in the input's own spelling
+ *         {"path": "ship.zip",           in the input's own spelling; "" for an `into`
  *          "type": "int",                in its newest version that has the field
  *          "version": 3,
  *          "conversion": "text"}]}],     copy, fields, widen, convert, text, cast or constant
+ *    "dropped": [...],                   what `output.drop` takes, each as in "fields"
  *    "warnings": [
  *      {"kind": "case",                  case, doc, widen or dropped
  *       "path": "userId",

@@ -104,7 +104,8 @@ static bool check_subjects(struct aw_arena *arena, const struct aw_reconcile_det
                            struct aw_error *err)
 {
     struct layout *layouts = aw_arena_allocate(arena, detail->subject_count, sizeof *layouts);
-    for (size_t i = 0; i < detail->subject_count; i++) {
+    for (size_t i = 0;
+         i < detail->subject_count && detail->subjects[i].input->role == AW_ROLE_INPUT; i++) {
         if (!take_latest(arena, &detail->subjects[i], &layouts[i], err))
             return false;
         struct checker checker = {arena, {&layouts[0], &layouts[i]}, {0}, err};

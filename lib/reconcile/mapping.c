@@ -1,14 +1,8 @@
 /* Walks the draft beside one writer's schema, and writes down what becomes of each value. */
-#include "lib/reconcile/convert.h"
-#include "lib/reconcile/draft.h"
-#include "lib/reconcile/support.h"
+#include "lib/reconcile/mapper.h"
 
-struct mapper {
-    struct aw_arena *arena;
-    const struct subject *subject;
-    struct aw_table records; /* struct record_key -> struct aw_mapping */
-    bool side_by_side;
-};
+#include "lib/reconcile/convert.h"
+#include "lib/reconcile/support.h"
 
 /* A default brings in values of a newer writer. */
 struct record_key {
@@ -53,22 +47,21 @@ static const struct aw_mapping *map_record(struct mapper *mapper, struct record_
     struct aw_mapping *mapping = aw_table_get(&mapper->records, AW_BYTES_OF(key));
     if (mapping != NULL)
         return mapping;
-    bool is_shared_top = mapper->side_by_side && mapper->records.count == 0;
     int *sources = NULL;
     mapping = aw_mapping_new_record(mapper->arena, from, &key.form->type, &sources);
     aw_table_put(&mapper->records, mapper->arena, AW_BYTES_OF(key), mapping);
     for (size_t i = 0; i < mapping->count; i++) {
         const struct column *column = &key.form->columns[i];
         sources[i] = AW_NO_SOURCE;
-        if (!is_shared_top || column->owner == (int)mapper->subject->input_index)
+        if (key.form != mapper->shared_top || column->owner == mapper->share)
             mapping->children[i] = map_column(mapper, column, key.writer, &sources[i]);
     }
     return mapping;
 }
 
-static const struct aw_mapping *map_form(struct mapper *mapper, const struct form *form,
-                                         const struct shape *shape, const struct member *member,
-                                         size_t branch)
+const struct aw_mapping *aw_map_form(struct mapper *mapper, const struct form *form,
+                                     const struct shape *shape, const struct member *member,
+                                     size_t branch)
 {
     if (aw_type_is_leaf(&form->type))
         return aw_map_branch_to_leaf(mapper->arena, shape, member, branch, &form->type);
@@ -83,8 +76,8 @@ static const struct aw_mapping *map_form(struct mapper *mapper, const struct for
     return mapping;
 }
 
-static size_t form_index(const struct slot *slot, const struct shape *shape,
-                         const struct member *member, size_t branch)
+size_t aw_form_index(const struct slot *slot, const struct shape *shape,
+                     const struct member *member, size_t branch)
 {
     if (slot->form_count == 1)
         return 0;
@@ -103,9 +96,9 @@ static const struct aw_mapping *map_member(struct mapper *mapper, const struct s
             branches[i] = aw_map_null(mapper->arena, slot->type);
             continue;
         }
-        size_t index = form_index(slot, shape, member, i);
+        size_t index = aw_form_index(slot, shape, member, i);
         branches[i] =
-            aw_map_into(mapper->arena, map_form(mapper, slot->forms[index], shape, member, i),
+            aw_map_into(mapper->arena, aw_map_form(mapper, slot->forms[index], shape, member, i),
                         slot->type, aw_slot_branch(slot, index));
     }
     return aw_map_branches(mapper->arena, member->type, slot->type, branches);
@@ -119,10 +112,14 @@ const struct aw_mapping *aw_reconciled_mapping(struct aw_arena *arena,
     struct mapper mapper = {
         .arena = arena,
         .subject = aw_writer_subject(detail, input, writer, err),
-        .side_by_side = detail->request.combination == AW_COMBINE_SIDE_BY_SIDE,
+        .shared_top = detail->share_count > 1 ? detail->top->forms[0] : NULL,
     };
     if (mapper.subject == NULL)
         return NULL;
+    mapper.share = (int)detail->shares[input];
+    /* The whole record becomes the share's one field. */
+    const struct column *into = aw_into_column(detail, input);
+    const struct slot *slot = into != NULL && !into->is_dropped ? into->slot : detail->top;
     const struct shape *shape = mapper.subject->selected;
-    return map_member(&mapper, detail->top, shape, aw_shape_member(shape, writer));
+    return map_member(&mapper, slot, shape, aw_shape_member(shape, writer));
 }

@@ -25,7 +25,7 @@ enum aw_mapping_kind {
     AW_MAPPING_ELEMENTS,
     /* Writes each child in turn. Child i reads the writer's field sources[i], or nothing for
      * AW_NO_SOURCE. Unread fields are checked and skipped. A `from` that is not a record is its
-     * own field 0. At the top of an enrichment a child is NULL where another input supplies the
+     * own field 0. At the top of a row with sides, a child is NULL where another share supplies the
      * field. */
     AW_MAPPING_RECORD,
 };

@@ -1,7 +1,9 @@
-/* Mappings to the text that an enrichment matches by. A record of one field is encoded as that
- * field, so each step down a path is a record's mapping with one child. */
+/* Mappings to the text that a join matches by, from a path in an input or in the row. A record of
+ * one field is encoded as that field, so each step down a path is a record's mapping with one
+ * child. */
 #include "lib/reconcile/convert.h"
-#include "lib/reconcile/draft.h"
+#include "lib/reconcile/mapper.h"
+#include "lib/reconcile/row_path.h"
 #include "lib/reconcile/select.h"
 #include "lib/reconcile/support.h"
 
@@ -10,9 +12,11 @@ struct text_mapper {
     const struct aw_type *text;    /* ["null", "string"] */
     const struct aw_type *holder;  /* a record with one field of that type */
     struct aw_table found_by_step; /* struct text_step -> struct aw_mapping */
+    struct mapper values;          /* for a path in the row */
 };
 
 struct text_step {
+    const struct form *form; /* in the row; NULL for a path in the input */
     const struct variant *variant;
     size_t writer;
     const char *path;
@@ -24,12 +28,57 @@ static struct text_mapper begin_text(struct aw_arena *arena)
     field->name = "match";
     field->type = aw_type_or_null(arena, aw_type_primitive(AW_STRING));
     struct aw_type holder = {.kind = AW_RECORD, .name = "Match", .count = 1, .fields = field};
-    return (struct text_mapper){arena, field->type, aw_type_copy(arena, &holder), {0}};
+    return (struct text_mapper){
+        .arena = arena, .text = field->type, .holder = aw_type_copy(arena, &holder)};
 }
 
+/* A writer's value, and for a path in the row the slot that it goes to. */
+struct text_source {
+    const struct slot *slot;
+    const struct shape *shape;
+    const struct member *member;
+};
+
 static const struct aw_mapping *text_of_member(struct text_mapper *mapper,
-                                               const struct shape *shape,
-                                               const struct member *member, const char *path);
+                                               struct text_source source, const char *path);
+
+static const struct aw_mapping *text_of_topic(struct text_mapper *mapper)
+{
+    struct aw_arena *arena = mapper->arena;
+    const struct aw_type *string = mapper->text->branches[1];
+    return aw_map_constant(
+        arena, aw_arena_keep_json(arena, json_string(mapper->values.subject->input->topic)),
+        aw_map_into(arena, aw_map_to_leaf(arena, string, string), mapper->text, 1));
+}
+
+static const struct aw_mapping *text_of_field(struct text_mapper *mapper, struct text_step step,
+                                              int *position)
+{
+    const char *rest = NULL;
+    struct aw_bytes name = aw_path_split(step.path, &rest);
+    const struct column *column = step.form != NULL ? aw_row_column(step.form, name) : NULL;
+    if (column != NULL && column->is_source_field)
+        return text_of_topic(mapper);
+    const struct strand *strand = NULL;
+    if (column != NULL)
+        strand = aw_column_strand(column, mapper->values.subject);
+    else if (step.form == NULL)
+        strand = aw_table_get(&step.variant->by_own_name, name);
+    if (strand == NULL)
+        return aw_map_absent(mapper->arena, mapper->text);
+
+    struct text_source source = {column != NULL ? column->slot : NULL, strand->shape,
+                                 aw_shape_member(strand->shape, step.writer)};
+    if (source.member != NULL) {
+        *position = source.member->position;
+        return text_of_member(mapper, source, rest);
+    }
+    source.member = aw_strand_default(strand, step.writer);
+    if (source.member == NULL)
+        return aw_map_absent(mapper->arena, mapper->text);
+    return aw_map_constant(mapper->arena, source.member->field->default_value,
+                           text_of_member(mapper, source, rest));
+}
 
 static const struct aw_mapping *text_inside(struct text_mapper *mapper, struct text_step step,
                                             const struct aw_type *from)
@@ -37,48 +86,52 @@ static const struct aw_mapping *text_inside(struct text_mapper *mapper, struct t
     struct aw_mapping *mapping = aw_table_get(&mapper->found_by_step, AW_BYTES_OF(step));
     if (mapping != NULL)
         return mapping;
-    int *source = NULL;
-    mapping = aw_mapping_new_record(mapper->arena, from, mapper->holder, &source);
+    int *position = NULL;
+    mapping = aw_mapping_new_record(mapper->arena, from, mapper->holder, &position);
     aw_table_put(&mapper->found_by_step, mapper->arena, AW_BYTES_OF(step), mapping);
-    *source = AW_NO_SOURCE;
-    mapping->children[0] = aw_map_absent(mapper->arena, mapper->text);
-
-    struct aw_bytes name = {(const uint8_t *)step.path, strcspn(step.path, ".")};
-    const char *rest = step.path[name.size] == '.' ? step.path + name.size + 1 : NULL;
-    const struct strand *strand = aw_table_get(&step.variant->by_own_name, name);
-    if (strand == NULL)
-        return mapping;
-    const struct member *own = aw_shape_member(strand->shape, step.writer);
-    const struct member *newer = aw_strand_default(strand, step.writer);
-    if (own != NULL) {
-        *source = own->position;
-        mapping->children[0] = text_of_member(mapper, strand->shape, own, rest);
-    } else if (newer != NULL) {
-        mapping->children[0] = aw_map_constant(mapper->arena, newer->field->default_value,
-                                               text_of_member(mapper, strand->shape, newer, rest));
-    }
+    *position = AW_NO_SOURCE;
+    mapping->children[0] = text_of_field(mapper, step, position);
     return mapping;
+}
+
+/* In the row, the value first becomes what the output would hold. */
+static const struct aw_mapping *text_of_branch(struct text_mapper *mapper,
+                                               struct text_source source, size_t branch,
+                                               const struct form *form)
+{
+    struct aw_arena *arena = mapper->arena;
+    const struct aw_type *string = mapper->text->branches[1];
+    if (form == NULL)
+        return aw_map_branch_to_leaf(arena, source.shape, source.member, branch, string);
+    const struct aw_mapping *value =
+        aw_map_form(&mapper->values, form, source.shape, source.member, branch);
+    struct aw_mapping *chain = aw_mapping_new(arena, AW_MAPPING_CHAIN, value->from, string, 2);
+    chain->children[0] = value;
+    chain->children[1] = aw_map_to_leaf(arena, &form->type, string);
+    return chain;
 }
 
 /* `path` is NULL at the value itself. */
 static const struct aw_mapping *text_of_member(struct text_mapper *mapper,
-                                               const struct shape *shape,
-                                               const struct member *member, const char *path)
+                                               struct text_source source, const char *path)
 {
     struct aw_arena *arena = mapper->arena;
+    const struct member *member = source.member;
     const struct aw_mapping **branches = aw_branch_mappings(arena, member->type);
     for (size_t i = 0; i < aw_branch_count(member->type); i++) {
         const struct aw_type *branch = aw_branch_at(member->type, i);
         if (branch->kind == AW_NULL) {
             branches[i] = aw_map_null(arena, mapper->text);
-        } else if (path != NULL) {
-            struct text_step step = {aw_shape_variant(shape, member, i), member->writer, path};
-            branches[i] = text_inside(mapper, step, branch);
-        } else {
-            const struct aw_type *string = mapper->text->branches[1];
-            branches[i] = aw_map_into(arena, aw_map_branch_to_leaf(arena, shape, member, i, string),
-                                      mapper->text, 1);
+            continue;
         }
+        const struct form *form = NULL;
+        if (source.slot != NULL)
+            form = source.slot->forms[aw_form_index(source.slot, source.shape, member, i)];
+        struct text_step step = {form, aw_shape_variant(source.shape, member, i), member->writer,
+                                 path};
+        branches[i] = path != NULL ? text_inside(mapper, step, branch)
+                                   : aw_map_into(arena, text_of_branch(mapper, source, i, form),
+                                                 mapper->text, 1);
     }
     return aw_map_branches(arena, member->type, mapper->text, branches);
 }
@@ -97,7 +150,49 @@ const struct aw_mapping *aw_reconciled_path_text(struct aw_arena *arena,
         return NULL;
     struct text_mapper mapper = begin_text(arena);
     const struct shape *shape = subject->cast_only;
-    return text_of_member(&mapper, shape, aw_shape_member(shape, writer), path);
+    return text_of_member(&mapper,
+                          (struct text_source){NULL, shape, aw_shape_member(shape, writer)}, path);
+}
+
+bool aw_reconciled_row_share(const struct aw_reconciled *reconciled, size_t side, const char *path,
+                             size_t *share, struct aw_error *err)
+{
+    struct row_search search = {.share_count = reconciled->shares[side], .single = true};
+    if (!aw_row_search(&search, reconciled->detail->top->forms[0], path)) {
+        aw_error_set(err, AW_ERROR_USAGE,
+                     "`match` names `%s`, which neither the inputs nor an earlier side has", path);
+        aw_row_search_advise(&search, path, err);
+        return false;
+    }
+    if (search.has_drops_inside) {
+        aw_error_set(err, AW_ERROR_USAGE,
+                     "`match` names all of `%s`, but output.drop takes a field out of it", path);
+        aw_error_advise(err, "match by a list of its fields");
+        return false;
+    }
+    *share = (size_t)search.first->owner;
+    return true;
+}
+
+const struct aw_mapping *aw_reconciled_row_text(struct aw_arena *arena,
+                                                const struct aw_reconciled *reconciled,
+                                                size_t input, size_t writer, const char *path,
+                                                struct aw_error *err)
+{
+    const struct aw_reconcile_detail *detail = reconciled->detail;
+    const struct subject *subject = aw_writer_subject(detail, input, writer, err);
+    if (subject == NULL)
+        return NULL;
+    struct text_mapper mapper = begin_text(arena);
+    mapper.values = (struct mapper){.arena = arena, .subject = subject};
+    struct text_source source = {detail->top, subject->selected,
+                                 aw_shape_member(subject->selected, writer)};
+    const struct column *into = aw_into_column(detail, input);
+    if (into != NULL) {
+        source.slot = into->slot;
+        (void)aw_path_split(path, &path);
+    }
+    return text_of_member(&mapper, source, path);
 }
 
 const struct aw_mapping *aw_mapping_to_text(struct aw_arena *arena, const struct aw_type *schema)

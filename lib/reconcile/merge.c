@@ -8,6 +8,7 @@
 #define NAME_OF_UNNAMED_TOP "avroweld.Record"
 
 static bool settle_slot(struct merger *merger, struct slot *slot, bool lacking);
+static bool settle_into(struct merger *merger, struct slot *slot, bool lacking);
 
 static bool refuse_size(struct merger *merger)
 {
@@ -64,7 +65,27 @@ static void claim_name(struct aw_arena *arena, struct aw_table *taken, struct aw
     aw_named_put(taken, arena, field->name, aw_arena_allocate(arena, 1, sizeof *next_suffix));
 }
 
-/* Published names are claimed first, then those that need no repair. */
+/* The names that need no repair are claimed first. */
+static void name_new_fields(struct aw_arena *arena, struct aw_table *taken,
+                            const struct column *columns, struct aw_field *fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i].name == NULL && aw_strict_name(arena, columns[i].name) == columns[i].name)
+            claim_name(arena, taken, &fields[i], columns[i].name);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i].name == NULL)
+            claim_name(arena, taken, &fields[i], aw_strict_name(arena, columns[i].name));
+    }
+}
+
+static bool begins_a_side(const struct column *column)
+{
+    return column->published == NULL && column->strand_count > 0 &&
+           column->subjects[0]->input->role == AW_ROLE_SIDE && column[-1].owner != column->owner;
+}
+
+/* Published names are claimed first, then the inputs', then each side's in turn. */
 static void name_fields(struct aw_arena *arena, struct columns columns, struct aw_field *fields)
 {
     struct aw_table taken = {0};
@@ -72,14 +93,10 @@ static void name_fields(struct aw_arena *arena, struct columns columns, struct a
         if (columns.items[i].published != NULL)
             claim_name(arena, &taken, &fields[i], columns.items[i].published->name);
     }
-    for (size_t i = 0; i < columns.count; i++) {
-        const char *name = columns.items[i].name;
-        if (fields[i].name == NULL && aw_strict_name(arena, name) == name)
-            claim_name(arena, &taken, &fields[i], name);
-    }
-    for (size_t i = 0; i < columns.count; i++) {
-        if (fields[i].name == NULL)
-            claim_name(arena, &taken, &fields[i], aw_strict_name(arena, columns.items[i].name));
+    for (size_t first = 0, end = 1; first < columns.count; first = end++) {
+        while (end < columns.count && !begins_a_side(&columns.items[end]))
+            end++;
+        name_new_fields(arena, &taken, &columns.items[first], &fields[first], end - first);
     }
 }
 
@@ -106,16 +123,17 @@ static void annotate_field(struct aw_arena *arena, const struct column *column,
         if (provenance == NULL && strcmp(field->name, column->name) != 0)
             provenance = aw_provenance_write(arena, (struct provenance){.field = column->name});
     }
-    if (provenance != NULL && json_object_get(field->properties, AW_PROVENANCE_PROPERTY) == NULL)
+    if (provenance != NULL && (column->has_new_source ||
+                               json_object_get(field->properties, AW_PROVENANCE_PROPERTY) == NULL))
         field->properties = with_provenance(arena, field->properties, provenance);
 }
 
 /* Naming drops a published default that no longer fits its type. */
 static const json_t *default_for(const struct column *column)
 {
-    const struct aw_field *published = column->published;
-    if (published != NULL && aw_holds_null(published->type) == column->slot->nullable)
-        return published->default_value;
+    const struct aw_type *published = column->slot->published;
+    if (published != NULL && aw_holds_null(published) == column->slot->nullable)
+        return column->published->default_value;
     return column->slot->nullable ? json_null() : NULL;
 }
 
@@ -124,7 +142,8 @@ static bool settle_column(struct merger *merger, struct column *column)
     struct aw_arena *arena = merger->arena;
     struct slot *slot = aw_arena_allocate(arena, 1, sizeof *slot);
     column->slot = slot;
-    slot->published = column->published != NULL ? column->published->type : NULL;
+    if (column->published != NULL && !column->is_dropped)
+        slot->published = column->published->type;
     for (size_t i = 0; i < column->strand_count; i++)
         AW_PUSH(arena, slot->shapes, slot->shape_count, column->strands[i]->shape);
     if (column->is_source_field) {
@@ -133,7 +152,11 @@ static bool settle_column(struct merger *merger, struct column *column)
             aw_shape_as_leaf(arena, merger->detail->subjects->whole, aw_type_primitive(AW_STRING)));
     }
     merger->trail[merger->trail_length++] = column;
-    bool settled = settle_slot(merger, slot, column->lacking);
+    struct drop_rule *outer_drops = merger->drops;
+    merger->drops = aw_drops_inside(column);
+    bool settled = column->is_into ? settle_into(merger, slot, column->lacking)
+                                   : settle_slot(merger, slot, column->lacking);
+    merger->drops = outer_drops;
     merger->trail_length--;
     return settled;
 }
@@ -145,14 +168,18 @@ static bool fill_record(struct merger *merger, struct form *form, const struct g
     if (merger->column_count > AW_SCHEMA_MAX_FIELDS || merger->depth >= AW_RECONCILE_MAX_DEPTH)
         return refuse_size(merger);
     struct aw_field *fields = aw_arena_allocate(merger->arena, columns.count, sizeof *fields);
-    form->columns = columns.items;
-    form->type.fields = fields;
-    form->type.count = columns.count;
     name_fields(merger->arena, columns, fields);
+    if (!aw_check_into_names(merger, columns, fields))
+        return false;
+    form->type.fields = fields;
+    form->type.count = aw_set_dropped_aside(merger, &columns, fields);
+    form->columns = columns.items;
+    form->column_count = columns.count;
     for (size_t i = 0; i < columns.count; i++) {
         struct column *column = &columns.items[i];
         /* Records that are already in the output lack a new field. */
-        column->lacking |= group->published != NULL && column->published == NULL;
+        column->lacking |=
+            group->published != NULL && column->published == NULL && !column->is_dropped;
         if (!settle_column(merger, column))
             return false;
         fields[i].type = column->slot->type;
@@ -165,11 +192,12 @@ static bool fill_record(struct merger *merger, struct form *form, const struct g
 /* The same variants merge once, which also closes the cycles of recursive types. */
 static struct form *merge_records(struct merger *merger, const struct group *group)
 {
-    const void **parts = aw_arena_allocate(merger->arena, group->count + 1, sizeof *parts);
+    const void **parts = aw_arena_allocate(merger->arena, group->count + 2, sizeof *parts);
     parts[0] = group->published;
+    parts[1] = merger->drops;
     for (size_t i = 0; i < group->count; i++)
-        parts[i + 1] = group->variants[i];
-    struct aw_bytes key = {(const uint8_t *)parts, (group->count + 1) * sizeof *parts};
+        parts[i + 2] = group->variants[i];
+    struct aw_bytes key = {(const uint8_t *)parts, (group->count + 2) * sizeof *parts};
     struct form *form = aw_table_get(&merger->records, key);
     if (form != NULL)
         return form;
@@ -261,36 +289,62 @@ static bool settle_slot(struct merger *merger, struct slot *slot, bool lacking)
     return true;
 }
 
+/* The subjects' whole records, which merge whatever their names. */
+static struct group group_records(struct aw_arena *arena, const struct slot *slot,
+                                  const struct aw_type *published)
+{
+    struct group group = {.count = slot->shape_count};
+    group.variants = aw_arena_allocate(arena, group.count, sizeof *group.variants);
+    if (published != NULL && published->kind == AW_RECORD)
+        group.published = published;
+    for (size_t i = 0; i < slot->shape_count; i++)
+        group.variants[i] = slot->shapes[i]->variants[0];
+    return group;
+}
+
+static bool settle_into(struct merger *merger, struct slot *slot, bool lacking)
+{
+    struct group group = group_records(
+        merger->arena, slot, slot->published != NULL ? aw_value_branch(slot->published) : NULL);
+    merger->depth++;
+    const struct form *form = merge_records(merger, &group);
+    merger->depth--;
+    AW_PUSH(merger->arena, slot->forms, slot->form_count, form);
+    if (form == NULL || !settle_nullability(merger, slot, lacking))
+        return false;
+    slot->type = join_branches(merger->arena, slot);
+    return true;
+}
+
 /* A top level with fields of its own is not the type that a recursive input refers to. */
 static struct form *merge_top_record(struct merger *merger, const struct group *top)
 {
     const struct aw_reconcile_request *request = &merger->detail->request;
     struct columns columns = {0};
-    if (request->combination == AW_COMBINE_SIDE_BY_SIDE) {
+    if (request->combination == AW_COMBINE_SIDE_BY_SIDE || merger->detail->share_count > 1) {
         if (!aw_columns_side_by_side(merger, top, &columns))
             return NULL;
     } else if (request->source_field != NULL) {
         columns = aw_columns_by_name(merger->arena, top, request->source_field);
+        if (!aw_add_source_field(merger, &columns))
+            return NULL;
     } else {
         return merge_records(merger, top);
     }
-    if (request->source_field != NULL && !aw_add_source_field(merger, &columns))
-        return NULL;
     struct form *form = begin_form(merger->arena, top);
     return fill_record(merger, form, top, columns) ? form : NULL;
 }
 
 static bool settle_top_record(struct merger *merger, struct slot *slot)
 {
-    struct group top = {.count = slot->shape_count};
-    top.variants = aw_arena_allocate(merger->arena, top.count, sizeof *top.variants);
-    if (slot->published != NULL && slot->published->kind == AW_RECORD)
-        top.published = slot->published;
-    for (size_t i = 0; i < slot->shape_count; i++)
-        top.variants[i] = slot->shapes[i]->variants[0];
+    struct group top = group_records(merger->arena, slot, slot->published);
+    while (top.variants[top.count - 1]->subject->input->role == AW_ROLE_SIDE)
+        top.count--;
+    if (!aw_begin_drops(merger, &top))
+        return false;
     merger->depth++;
     struct form *form = merge_top_record(merger, &top);
-    if (form == NULL)
+    if (form == NULL || !aw_finish_drops(merger, form))
         return false;
     const char *record_name = merger->detail->request.record_name;
     if (record_name != NULL)

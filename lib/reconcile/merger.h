@@ -12,7 +12,8 @@ struct merger {
     size_t trail_length;
     size_t depth;
     size_t column_count;
-    bool known_identical; /* an enclosing slot's shapes were compared whole */
+    struct drop_rule *drops; /* what `output.drop` says of the fields in this slot, or NULL */
+    bool known_identical;    /* an enclosing slot's shapes were compared whole */
 };
 
 /* The variants that become one form. */
@@ -48,6 +49,12 @@ struct columns aw_gather_columns(struct aw_arena *arena, const struct group *gro
 /* Whether a field that no variant supplies is missing because of a selection. */
 bool aw_group_excludes(const struct group *group, const char *name);
 
+/* Finds the column in `by_name` that a published field continues, or makes one that only stays.
+ * False if a selection excludes the field. */
+AW_MUST_USE bool aw_continue_by_name(struct aw_arena *arena, const struct group *group,
+                                     const struct aw_table *by_name, const struct aw_field *field,
+                                     const char *source_field, struct column *column);
+
 /* The published columns in their order, then the new ones. No selection excludes the field
  * `source_field`, which may be NULL. */
 struct columns aw_columns_by_name(struct aw_arena *arena, const struct group *group,
@@ -58,8 +65,29 @@ AW_MUST_USE bool aw_add_source_field(struct merger *merger, struct columns *colu
 
 /* side_by_side.c */
 
+/* The columns of a top level with sides, or of an enrichment. `top` has the inputs' variants. */
 AW_MUST_USE bool aw_columns_side_by_side(struct merger *merger, const struct group *top,
                                          struct columns *columns);
+
+/* Fails if an `into` did not get its name. */
+AW_MUST_USE bool aw_check_into_names(struct merger *merger, struct columns columns,
+                                     const struct aw_field *fields);
+
+/* output_drop.c */
+
+/* Sets `merger->drops`, and has the published top level hold the names that were dropped before, as
+ * fields with no type. */
+AW_MUST_USE bool aw_begin_drops(struct merger *merger, struct group *top);
+
+/* Moves the named columns that are dropped behind the others, and returns how many those are. */
+size_t aw_set_dropped_aside(struct merger *merger, struct columns *columns,
+                            struct aw_field *fields);
+
+/* The rules for the fields inside a column, or NULL. */
+struct drop_rule *aw_drops_inside(const struct column *column);
+
+/* Fails for a path that names no field. Notes the others on the top level. */
+AW_MUST_USE bool aw_finish_drops(struct merger *merger, struct form *top);
 
 /* conflict.c. Each sets the error, and is false. */
 

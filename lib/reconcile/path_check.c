@@ -94,8 +94,10 @@ bool aw_path_check(const struct subject *subjects, size_t count, const char *set
     aw_arena_free(&search.arena);
     if (found)
         return true;
-    aw_error_set(err, AW_ERROR_USAGE, "`%s` names `%s`, which no version of %s has", setting, path,
-                 subjects->input->topic);
+    const struct aw_reconcile_input *input = subjects->input;
+    aw_error_set(err, AW_ERROR_USAGE, "`%s` names `%s`, which no version of %s%s has", setting,
+                 path, input->pattern != NULL ? "any topic that matches " : "",
+                 input->pattern != NULL ? input->pattern : input->topic);
     if (single && search.met_collection)
         aw_error_advise(err, "this path must lead to one value, not into an array or a map");
     else if (search.last_record != NULL && search.last_record->strand_count > 0)

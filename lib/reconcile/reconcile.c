@@ -36,6 +36,36 @@ static bool select_subject(struct aw_arena *arena, struct subject *subject, stru
     return subject->cast_only != NULL;
 }
 
+/* The subjects from `first` on that have one selection: an input's, or a pattern's. */
+static size_t count_selected_alike(const struct subject *first, const struct subject *end)
+{
+    const struct subject *next = first;
+    const char *pattern = first->input->pattern;
+    while (next < end && (next->input == first->input ||
+                          (pattern != NULL && aw_same_name(next->input->pattern, pattern))))
+        next++;
+    return (size_t)(next - first);
+}
+
+static bool blame_setting(const struct subject *subject, struct aw_error *err)
+{
+    if (subject->input->setting != NULL)
+        aw_error_prefix(err, "%s", subject->input->setting);
+    return false;
+}
+
+static void number_shares(struct aw_arena *arena, struct aw_reconcile_detail *detail)
+{
+    const struct aw_reconcile_request *request = &detail->request;
+    size_t *shares = aw_arena_allocate(arena, request->input_count, sizeof *shares);
+    detail->shares = shares;
+    detail->share_count = 1;
+    for (size_t i = 0; i < request->input_count; i++) {
+        if (request->inputs[i].role != AW_ROLE_INPUT)
+            shares[i] = detail->share_count++;
+    }
+}
+
 bool aw_prepare_subjects(struct aw_arena *arena, struct aw_reconcile_detail *detail,
                          struct aw_error *err)
 {
@@ -54,14 +84,14 @@ bool aw_prepare_subjects(struct aw_arena *arena, struct aw_reconcile_detail *det
         if (subjects[i].whole == NULL)
             return false;
     }
-    for (size_t i = 0, count = 0; i < request->input_count; i++) {
-        const struct subject *own = aw_input_subjects(detail, i, &count);
-        if (!aw_selection_check(own, count, err))
-            return false;
+    for (size_t i = 0, count = 0; i < detail->subject_count; i += count) {
+        count = count_selected_alike(&subjects[i], subjects + detail->subject_count);
+        if (!aw_selection_check(&subjects[i], count, err))
+            return blame_setting(&subjects[i], err);
     }
     for (size_t i = 0; i < detail->subject_count; i++) {
         if (!select_subject(arena, &subjects[i], err))
-            return false;
+            return blame_setting(&subjects[i], err);
     }
     return true;
 }
@@ -104,11 +134,15 @@ bool aw_reconcile(struct aw_arena *arena, const struct aw_reconcile_request *req
     detail->request = *request;
     if (!aw_prepare_subjects(arena, detail, err))
         return false;
+    number_shares(arena, detail);
     detail->top = aw_merge(arena, detail, err);
     if (detail->top == NULL)
         return false;
-    *result = (struct aw_reconciled){.output = aw_name_types(arena, detail->top), .detail = detail};
-    if (request->combination == AW_COMBINE_SIDE_BY_SIDE)
+    *result = (struct aw_reconciled){.output = aw_name_types(arena, detail->top),
+                                     .share_count = detail->share_count,
+                                     .shares = detail->shares,
+                                     .detail = detail};
+    if (detail->share_count > 1)
         result->owners = list_owners(arena, detail->top->forms[0]);
 
     json_t *schema = aw_schema_to_json(result->output);

@@ -37,14 +37,30 @@ struct aw_writer {
     int version;         /* 0 for a schema that only shares its name with the subject's */
 };
 
+enum aw_role {
+    AW_ROLE_INPUT,             /* of a merge or an append, or an enrichment's stream */
+    AW_ROLE_SIDE_AMONG_INPUTS, /* side by side: its fields lie in the order of the inputs */
+    AW_ROLE_SIDE,              /* its fields follow the inputs' and `source_field` */
+};
+
 struct aw_reconcile_input {
     const char *topic;
+    const char *setting; /* "inputs.0", for messages; or NULL */
+    /* Or NULL. Neighbours with one pattern share a selection, whose paths only one need have. */
+    const char *pattern;
     struct aw_selection selection;
     const struct aw_writer *writers; /* each subject's versions together, oldest first */
     size_t writer_count;
-    bool may_be_absent; /* an enrichment's side whose misses are kept */
+    enum aw_role role;
+    /* The rest is for sides. */
+    bool may_be_absent; /* its misses are kept */
+    const char *into;   /* the one field that holds its fields, or NULL */
+    /* How it finds its record, in any words that stay the same from run to run. This is published,
+     * to tell the sides of one topic apart. */
+    const char *lookup;
 };
 
+/* How the inputs combine. Sides then go beside the result. */
 enum aw_combination {
     AW_COMBINE_BY_NAME,      /* merge, append */
     AW_COMBINE_SIDE_BY_SIDE, /* enrich */
@@ -53,13 +69,14 @@ enum aw_combination {
 
 struct aw_reconcile_request {
     enum aw_combination combination;
-    const struct aw_reconcile_input *inputs;
+    const struct aw_reconcile_input *inputs; /* those of AW_ROLE_SIDE come last */
     size_t input_count;
-    size_t stream; /* side by side: the input that supplies `source_field` */
     enum aw_conflict_policy on_conflict;
     const struct aw_type *published; /* or NULL */
     const char *record_name;         /* or NULL */
     const char *source_field;        /* or NULL */
+    const char *const *drops;        /* `output.drop`: dotted paths, by output names */
+    size_t drop_count;
 };
 
 enum {
@@ -69,18 +86,22 @@ enum {
 struct aw_reconciled {
     const struct aw_type *output;
     bool changed; /* from the published schema, or there is none */
-    /* Side by side: for each output field the input that supplies it. AW_NO_OWNER is a published
+    /* A row is made of shares: 0 is an input's record, whichever input, and each side has the next
+     * number. With no sides, an input's mapping gives the whole output record. */
+    size_t share_count;
+    const size_t *shares; /* for each of the request's inputs */
+    /* With sides: for each output field the share that supplies it. AW_NO_OWNER is a published
      * field that none does any more, and is always null. */
     const int *owners;
     const struct aw_reconcile_detail *detail;
 };
 
 /* The result lives in `arena` and borrows all that the request points to. Fails with
- * AW_ERROR_SCHEMA, or AW_ERROR_USAGE for a selection that names no field. */
+ * AW_ERROR_SCHEMA, or AW_ERROR_USAGE for a selection or a drop that names no field. */
 AW_MUST_USE bool aw_reconcile(struct aw_arena *arena, const struct aw_reconcile_request *request,
                               struct aw_reconciled *result, struct aw_error *err);
 
-/* The mapping from one of the request's writers to the output. */
+/* The mapping from one of the request's writers to the output, or to its share of that. */
 AW_MUST_USE const struct aw_mapping *aw_reconciled_mapping(struct aw_arena *arena,
                                                            const struct aw_reconciled *reconciled,
                                                            size_t input, size_t writer,
@@ -93,10 +114,24 @@ AW_MUST_USE const struct aw_mapping *
 aw_reconciled_path_text(struct aw_arena *arena, const struct aw_reconciled *reconciled,
                         size_t input, size_t writer, const char *path, struct aw_error *err);
 
+/* Finds the share that has `path` in the row so far: the fields, by their output names and dropped
+ * or not, of the inputs and of the sides before the request's input `side`. Fails with
+ * AW_ERROR_USAGE. */
+AW_MUST_USE bool aw_reconciled_row_share(const struct aw_reconciled *reconciled, size_t side,
+                                         const char *path, size_t *share, struct aw_error *err);
+
+/* As aw_reconciled_path_text, for the value that the row has at `path`. `input` is of the share
+ * that aw_reconciled_row_share found. */
+AW_MUST_USE const struct aw_mapping *aw_reconciled_row_text(struct aw_arena *arena,
+                                                            const struct aw_reconciled *reconciled,
+                                                            size_t input, size_t writer,
+                                                            const char *path, struct aw_error *err);
+
 /* The same for a whole value of any schema, such as a key. */
 AW_MUST_USE const struct aw_mapping *aw_mapping_to_text(struct aw_arena *arena,
                                                         const struct aw_type *schema);
 
-/* Checks `append.layout: identical` on the inputs' latest schemas. Fails with AW_ERROR_SCHEMA. */
+/* Checks `append.layout: identical` on the inputs' latest schemas, not the sides'. Fails with
+ * AW_ERROR_SCHEMA. */
 AW_MUST_USE bool aw_check_identical_layout(const struct aw_reconcile_request *request,
                                            struct aw_error *err);

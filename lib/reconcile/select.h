@@ -4,7 +4,8 @@
 
 #include "lib/reconcile/shape.h"
 
-/* Fails with AW_ERROR_USAGE if a path is in none of `subjects`, which are all of one input's. */
+/* Fails with AW_ERROR_USAGE if a path is in none of `subjects`, which are all of one input's or one
+ * pattern's. */
 AW_MUST_USE bool aw_selection_check(const struct subject *subjects, size_t count,
                                     struct aw_error *err);
 

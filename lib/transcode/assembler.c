@@ -29,12 +29,12 @@ static bool write_null(const struct aw_type *type, struct aw_buffer *out)
 
 const struct aw_assembler *aw_assembler_compile(struct aw_arena *arena,
                                                 const struct aw_type *output, const int *owners,
-                                                size_t input_count)
+                                                size_t share_count)
 {
     struct aw_assembler *assembler = aw_arena_allocate(arena, 1, sizeof *assembler);
     assembler->steps =
-        aw_arena_allocate(arena, output->count + input_count, sizeof *assembler->steps);
-    size_t *pieces = aw_arena_allocate(arena, input_count, sizeof *pieces);
+        aw_arena_allocate(arena, output->count + share_count, sizeof *assembler->steps);
+    size_t *pieces = aw_arena_allocate(arena, share_count, sizeof *pieces);
     struct aw_buffer nulls = {0};
     for (size_t field = 0; field < output->count;) {
         struct step *step = &assembler->steps[assembler->step_count++];
@@ -47,10 +47,10 @@ const struct aw_assembler *aw_assembler_compile(struct aw_arena *arena,
         const char *copy = aw_arena_copy_span(arena, aw_buffer_text(&nulls), nulls.size);
         step->nulls = (struct aw_bytes){(const uint8_t *)copy, nulls.size};
     }
-    /* An input that supplies no field is still checked. */
-    for (size_t input = 0; input < input_count; input++) {
-        if (pieces[input] == 0)
-            assembler->steps[assembler->step_count++].owner = (int)input;
+    /* A share that supplies no field is still checked. */
+    for (size_t share = 0; share < share_count; share++) {
+        if (pieces[share] == 0)
+            assembler->steps[assembler->step_count++].owner = (int)share;
     }
     aw_buffer_free(&nulls);
     return assembler;

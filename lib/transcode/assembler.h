@@ -1,11 +1,12 @@
-/* Writes one output record from the fields that several inputs' programs yield. */
+/* Writes one output record from the fields that the programs of an input and its sides yield. */
 #pragma once
 
 #include "lib/transcode/program.h"
 
 struct aw_assembler;
 
-/* One input's share of a record. With no program, its fields are null. */
+/* The share of a row that the input, or one side, supplies. With no program, its fields are null.
+ */
 struct aw_share {
     const struct aw_program *program;
     struct aw_bytes record;
@@ -14,9 +15,9 @@ struct aw_share {
 /* `owners` is as in struct aw_reconciled. The assembler lives in `arena`. */
 AW_MUST_USE const struct aw_assembler *aw_assembler_compile(struct aw_arena *arena,
                                                             const struct aw_type *output,
-                                                            const int *owners, size_t input_count);
+                                                            const int *owners, size_t share_count);
 
-/* Takes one share for each input. Appends to `out`, and fails as aw_program_run does. */
+/* Takes `share_count` shares. Appends to `out`, and fails as aw_program_run does. */
 AW_MUST_USE bool aw_assembler_run(const struct aw_assembler *assembler,
                                   const struct aw_share *shares, struct aw_workspace *workspace,
                                   struct aw_buffer *out, struct aw_error *err);

@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "service/base/text.h"
+#include "service/catalog/matches.h"
 
 /* Oldest first; namesakes, which have no number, in the order in which they were met. */
 static int compare_versions(const void *left, const void *right)
@@ -59,6 +60,15 @@ static const struct input_versions **list_inputs(struct draft *draft,
     return usable;
 }
 
+static void describe_side(struct aw_arena *arena, const struct job_input *side,
+                          struct aw_reconcile_input *input)
+{
+    input->role = side->role == JOB_SIDE ? AW_ROLE_SIDE : AW_ROLE_SIDE_AMONG_INPUTS;
+    input->may_be_absent = side->on_miss == JOB_MISS_KEEP;
+    input->into = side->into;
+    input->lookup = matches_describe(arena, side);
+}
+
 static void make_request(struct draft *draft, const struct input_versions *const *usable,
                          enum catalog_part which)
 {
@@ -72,11 +82,13 @@ static void make_request(struct draft *draft, const struct input_versions *const
         const struct job_input *settings = draft->inputs[i].settings;
         inputs[i].topic = draft->inputs[i].name;
         part->versions[i] = list_writers(arena, &usable[i]->parts[which], &inputs[i]);
-        if (which == CATALOG_VALUE) {
-            inputs[i].selection = settings->selection;
-            inputs[i].may_be_absent =
-                settings->role != JOB_INPUT && settings->on_miss == JOB_MISS_KEEP;
-        }
+        if (which == CATALOG_KEY)
+            continue;
+        inputs[i].setting = settings->setting;
+        inputs[i].pattern = settings->pattern;
+        inputs[i].selection = settings->selection;
+        if (settings->role != JOB_INPUT)
+            describe_side(arena, settings, &inputs[i]);
     }
     part->request = (struct aw_reconcile_request){
         .combination = AW_COMBINE_KEYS,
@@ -85,13 +97,15 @@ static void make_request(struct draft *draft, const struct input_versions *const
         .on_conflict = job->on_conflict,
     };
     if (which == CATALOG_KEY) {
+        part->request.input_count -= job->side_count;
         part->subject = registry_key_subject(arena, job->output.topic, job->output.subject);
         return;
     }
     part->subject = job->output.subject;
     part->request.combination =
         job->mode == JOB_ENRICH ? AW_COMBINE_SIDE_BY_SIDE : AW_COMBINE_BY_NAME;
-    part->request.stream = job->enrich.stream;
+    part->request.drops = job->output.drops;
+    part->request.drop_count = job->output.drop_count;
     part->request.record_name = job->output.record_name;
     part->request.source_field = job->output.source_field;
 }
@@ -133,56 +147,6 @@ static bool reconcile_part(struct draft *draft, enum catalog_part which, struct 
     return true;
 }
 
-static const struct aw_program *const *compile_paths(const struct draft *draft, size_t input,
-                                                     size_t writer, const char *const *paths,
-                                                     size_t count, struct aw_arena *arena,
-                                                     struct aw_error *err)
-{
-    const struct aw_program **programs = aw_arena_allocate(arena, count, sizeof *programs);
-    for (size_t i = 0; i < count; i++) {
-        const struct aw_mapping *mapping = aw_reconciled_path_text(
-            arena, &draft->parts[CATALOG_VALUE].reconciled, input, writer, paths[i], err);
-        programs[i] = mapping != NULL ? aw_program_compile_glance(arena, mapping, err) : NULL;
-        if (programs[i] == NULL)
-            return NULL;
-    }
-    return programs;
-}
-
-const struct aw_program *const *const *draft_compile_matches(const struct draft *draft,
-                                                             size_t input, size_t writer,
-                                                             struct aw_arena *arena,
-                                                             struct aw_error *err)
-{
-    const struct job *job = draft->job;
-    const struct aw_program *const **sides =
-        aw_arena_allocate(arena, job->input_count, sizeof *sides);
-    for (size_t side = 0; side < job->input_count; side++) {
-        const struct job_match *match = &job->inputs[side].match;
-        if (match->kind != JOB_MATCH_FIELDS || (input != side && input != job->enrich.stream))
-            continue;
-        sides[side] = compile_paths(draft, input, writer,
-                                    input == side ? match->side_paths : match->stream_paths,
-                                    match->path_count, arena, err);
-        if (sides[side] == NULL) {
-            aw_error_prefix(err, "inputs.%zu.match.%s", side, input == side ? "side" : "stream");
-            return NULL;
-        }
-    }
-    return sides;
-}
-
-/* A wrong `match` path shows at launch, not at the first record. */
-static bool check_matches(const struct draft *draft, const struct job *job, struct aw_error *err)
-{
-    struct aw_arena scratch = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && job->mode == JOB_ENRICH && i < job->input_count; i++)
-        ok = draft_compile_matches(draft, i, 0, &scratch, err) != NULL;
-    aw_arena_free(&scratch);
-    return ok;
-}
-
 struct draft *draft_from_versions(const struct versions *versions, struct aw_error *err)
 {
     if (!versions_suffice(versions, err))
@@ -196,7 +160,7 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     bool writes_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
     if (reconcile_part(draft, CATALOG_VALUE, versions->registry, err) &&
         (!writes_keys || reconcile_part(draft, CATALOG_KEY, versions->registry, err)) &&
-        check_matches(draft, job, err))
+        matches_resolve(draft, err))
         return draft;
     draft_destroy(draft);
     return NULL;
@@ -241,8 +205,10 @@ void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
     const struct draft_part *value = &draft->parts[CATALOG_VALUE];
     plan->value_schema = value->reconciled.output;
     plan->key_schema = draft->parts[CATALOG_KEY].reconciled.output;
-    if (value->request.combination == AW_COMBINE_SIDE_BY_SIDE) {
-        plan->assembler = aw_assembler_compile(&draft->arena, plan->value_schema,
-                                               value->reconciled.owners, draft->input_count);
+    plan->match_shares = draft->match_shares;
+    if (value->reconciled.share_count > 1) {
+        plan->assembler =
+            aw_assembler_compile(&draft->arena, plan->value_schema, value->reconciled.owners,
+                                 value->reconciled.share_count);
     }
 }

@@ -11,6 +11,7 @@
 /* The output's value, or its key. */
 struct draft_part {
     const char *subject;
+    /* Its `inputs` are the draft's. A key's `input_count` leaves out the sides. */
     struct aw_reconcile_request request;
     struct aw_reconciled reconciled; /* `output` is NULL for a key that is not reconciled */
     const char *text;                /* the output schema, as it would be registered */
@@ -27,6 +28,7 @@ struct draft {
     const struct catalog_topic *inputs;
     size_t input_count;
     struct draft_part parts[CATALOG_PART_COUNT]; /* by enum catalog_part */
+    const size_t *const *match_shares;           /* as in the plan */
     struct warnings warnings; /* about the subjects; the explanation has the others */
 };
 
@@ -48,11 +50,6 @@ void draft_destroy(struct draft *draft);
 /* What an append with `layout: identical` demands at its first start; true for any other job. */
 AW_MUST_USE bool draft_check_layout(const struct draft *draft, const struct job *job,
                                     struct aw_error *err);
-
-/* The programs for `catalog_entry.match_programs`, of one of the value's writers. */
-AW_MUST_USE const struct aw_program *const *const *
-draft_compile_matches(const struct draft *draft, size_t input, size_t writer,
-                      struct aw_arena *arena, struct aw_error *err);
 
 /* Fills in all of `plan` that does not depend on the registry's answer, in the draft's arena. */
 void draft_complete_plan(struct draft *draft, struct catalog_plan *plan);

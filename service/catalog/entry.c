@@ -1,24 +1,52 @@
 #include "service/catalog/entry.h"
 
-static const struct aw_mapping *map(struct draft *draft, const struct draft_part *part,
-                                    size_t input, size_t writer, struct aw_error *err)
+#include "service/catalog/matches.h"
+
+static const struct aw_program *compile_mapping(struct draft *draft, const struct draft_part *part,
+                                                size_t input, size_t writer, struct aw_error *err)
 {
-    if (part->reconciled.output == NULL) {
-        const struct aw_writer *writers = part->request.inputs[input].writers;
-        return aw_mapping_to_text(&draft->arena, writers[writer].schema);
+    const struct aw_mapping *mapping =
+        aw_reconciled_mapping(&draft->arena, &part->reconciled, input, writer, err);
+    return mapping != NULL ? aw_program_compile(&draft->arena, mapping, err) : NULL;
+}
+
+static bool has_sides(const struct draft *draft)
+{
+    return draft->parts[CATALOG_VALUE].reconciled.share_count > 1;
+}
+
+static bool compile_value(struct draft *draft, size_t input, size_t writer,
+                          struct catalog_entry *entry, struct aw_error *err)
+{
+    if (has_sides(draft)) {
+        entry->match_programs = matches_compile(draft, input, writer, &draft->arena, err);
+        if (entry->match_programs == NULL)
+            return false;
     }
-    return aw_reconciled_mapping(&draft->arena, &part->reconciled, input, writer, err);
+    entry->program = compile_mapping(draft, &draft->parts[CATALOG_VALUE], input, writer, err);
+    return entry->program != NULL;
+}
+
+static bool compile_key(struct draft *draft, size_t input, size_t writer,
+                        struct catalog_entry *entry, struct aw_error *err)
+{
+    const struct draft_part *part = &draft->parts[CATALOG_KEY];
+    bool is_written = part->reconciled.output != NULL && input < part->request.input_count;
+    if (has_sides(draft) || !is_written) {
+        const struct aw_type *schema = part->request.inputs[input].writers[writer].schema;
+        entry->text_program =
+            aw_program_compile(&draft->arena, aw_mapping_to_text(&draft->arena, schema), err);
+        if (entry->text_program == NULL)
+            return false;
+    }
+    entry->program =
+        is_written ? compile_mapping(draft, part, input, writer, err) : entry->text_program;
+    return entry->program != NULL;
 }
 
 bool entry_compile(struct draft *draft, enum catalog_part part, size_t input, size_t writer,
                    struct catalog_entry *entry, struct aw_error *err)
 {
-    if (draft->parts[part].request.combination == AW_COMBINE_SIDE_BY_SIDE) {
-        entry->match_programs = draft_compile_matches(draft, input, writer, &draft->arena, err);
-        if (entry->match_programs == NULL)
-            return false;
-    }
-    const struct aw_mapping *mapping = map(draft, &draft->parts[part], input, writer, err);
-    entry->program = mapping != NULL ? aw_program_compile(&draft->arena, mapping, err) : NULL;
-    return entry->program != NULL;
+    return part == CATALOG_VALUE ? compile_value(draft, input, writer, entry, err)
+                                 : compile_key(draft, input, writer, entry, err);
 }

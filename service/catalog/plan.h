@@ -25,12 +25,14 @@ struct catalog_entry {
      * above every id, which holds for as long as the catalog lives. */
     uint32_t schema_id;
     bool checked; /* by catalog_check_first, under this plan */
-    /* To the output's value or key. An enrichment's value programs are run by the assembler, and
-     * its key programs give the key's text form, encoded as ["null","string"]. */
+    /* To the output's value, or with sides to this record's share of it, which the assembler runs.
+     * A key's is to the output's key; where it takes no part in that, it is `text_program`. */
     const struct aw_program *program;
-    /* An enrichment's values only, one for each of the job's inputs. The stream's entry has at [s]
-     * the programs for side s's `match.stream` paths; a side's entry has at its own index those for
-     * `match.side`. Each gives a text form, encoded as ["null","string"]. */
+    /* A key's, in a job with sides: to its text form, encoded as ["null","string"]. */
+    const struct aw_program *text_program;
+    /* A value's, in a job with sides. [s][i] gives, encoded likewise, the text form of part i of
+     * side s's match: of `match.side` in that side's own entries, and of `match.stream` in those of
+     * the share that the plan's `match_shares` names. The others are NULL. */
     const struct aw_program *const *const *match_programs;
 };
 
@@ -42,6 +44,9 @@ struct catalog_plan {
     uint32_t key_id;   /* with `keys: avro`, except in an enrichment */
     const struct aw_type *value_schema;
     const struct aw_type *key_schema;
-    const struct aw_assembler *assembler; /* enrich */
-    const char *explanation;              /* the field plan, as JSON */
+    /* With sides, else NULL. A row's share 0 is the input's record, and share 1 + s is that of side
+     * s, counting the sides in the order of the job's inputs. */
+    const struct aw_assembler *assembler;
+    const size_t *const *match_shares; /* [s][i] is the share that part i of `match.stream` reads */
+    const char *explanation;           /* the field plan, as JSON */
 };

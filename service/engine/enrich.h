@@ -28,13 +28,19 @@ struct enrich_probe {
     enum aw_lookup answer;
 };
 
+/* A side's number among the shares of a row, where the stream is 0. */
+static inline size_t enrich_share(const struct job *job, size_t side)
+{
+    return side < job->enrich.stream ? side + 1 : side;
+}
+
 struct enrich {
     struct driver driver;
     const struct job *job;
     struct aw_pace pace;
     struct enrich_side *sides;   /* by input; the stream's is unused */
     struct enrich_probe *probes; /* ENRICH_BATCH times one for each input */
-    struct aw_share *shares;     /* by input */
+    struct aw_share *shares;     /* by enrich_share */
     struct aw_buffer queries;
     int64_t queried_ms;
     uint64_t passed; /* records of any input */

@@ -75,11 +75,11 @@ static size_t look_up(struct enrich *enrich, const struct engine *engine, int64_
         probes[side].answer =
             aw_store_find(enrich->sides[side].store, probes[side].key, time, &hit);
         if (probes[side].answer == AW_LOOKUP_HIT) {
-            enrich->shares[side] = (struct aw_share){
+            enrich->shares[enrich_share(job, side)] = (struct aw_share){
                 catalog_recall(engine->schema_inputs[side], hit.handle)->program, hit.value};
             continue;
         }
-        enrich->shares[side] = (struct aw_share){0};
+        enrich->shares[enrich_share(job, side)] = (struct aw_share){0};
         if (job->inputs[side].on_miss != JOB_MISS_KEEP &&
             (obstacle == stream || job->inputs[obstacle].on_miss == JOB_MISS_DROP))
             obstacle = side;
@@ -92,7 +92,7 @@ static enum step emit(struct enrich *enrich, struct engine *engine, struct lane 
                       const struct resolved *value)
 {
     const struct catalog_plan *plan = engine->schemas.plan;
-    enrich->shares[enrich->pace.stream] = (struct aw_share){value->entry->program, value->body};
+    enrich->shares[0] = (struct aw_share){value->entry->program, value->body};
     engine->value.size = 0;
     aw_frame_write_prefix(plan->value_id, &engine->value);
     if (AW_UNLIKELY(!aw_assembler_run(plan->assembler, enrich->shares, engine->workspace,

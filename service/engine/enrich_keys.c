@@ -24,7 +24,7 @@ enum step enrich_record_key(struct engine *engine, struct lane *lane, const stru
         return step;
     bool is_null = false;
     text->size = 0;
-    step = append_text(engine, resolved.entry->program, resolved.body, text, &is_null);
+    step = append_text(engine, resolved.entry->text_program, resolved.body, text, &is_null);
     if (step == STEP_DONE)
         *key = is_null ? (struct aw_bytes){0} : aw_buffer_bytes(text);
     else
@@ -44,7 +44,8 @@ enum step enrich_match_key(struct engine *engine, struct lane *lane, const struc
         return STEP_DONE;
     }
     /* Each part carries its length, so ("a", "bc") is not ("ab", "c"). */
-    const struct aw_program *const *programs = value->entry->match_programs[side];
+    const struct aw_program *const *programs =
+        value->entry->match_programs[enrich_share(engine->job, side) - 1];
     enum step step = STEP_DONE;
     bool is_null = false;
     text->size = 0;

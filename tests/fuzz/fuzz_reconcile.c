@@ -17,6 +17,7 @@ struct trial {
     struct aw_reconcile_request request;
     struct aw_reconcile_input inputs[MOST_INPUTS];
     struct aw_writer writers[MOST_INPUTS][MOST_VERSIONS];
+    const char *drop;
     struct aw_reconciled result;
     struct aw_error err;
 };
@@ -27,17 +28,21 @@ static const char *describe(struct trial *trial)
     struct aw_arena *arena = &trial->arena;
     const struct aw_reconcile_request *request = &trial->request;
     const char *text = aw_arena_printf(
-        arena, "%s\ncombination %d, policy %d, source field %s\npublished %s\noutput %s",
+        arena, "%s\ncombination %d, policy %d, source field %s, drop %s\npublished %s\noutput %s",
         trial->err.message, (int)request->combination, (int)request->on_conflict,
         request->source_field != NULL ? request->source_field : "-",
+        trial->drop != NULL ? trial->drop : "-",
         request->published != NULL ? probe_print(arena, request->published) : "-",
         trial->result.output != NULL ? probe_print(arena, trial->result.output) : "-");
     for (size_t i = 0; i < request->input_count; i++) {
         const struct aw_selection *chosen = &trial->inputs[i].selection;
-        text = aw_arena_printf(
-            arena, "%s\ninput %zu: %zu fields, %zu drops, %zu renames, %zu casts; path %s, name %s",
-            text, i, chosen->field_count, chosen->drop_count, chosen->rename_count,
-            chosen->cast_count, chosen->renames->path, chosen->renames->name);
+        text = aw_arena_printf(arena,
+                               "%s\ninput %zu (%s, role %d, into %s): %zu fields, %zu drops, %zu "
+                               "renames, %zu casts; path %s, name %s",
+                               text, i, trial->inputs[i].topic, (int)trial->inputs[i].role,
+                               trial->inputs[i].into != NULL ? trial->inputs[i].into : "-",
+                               chosen->field_count, chosen->drop_count, chosen->rename_count,
+                               chosen->cast_count, chosen->renames->path, chosen->renames->name);
         for (size_t version = 0; version < trial->inputs[i].writer_count; version++)
             text = aw_arena_printf(arena, "%s\n  %s", text,
                                    probe_print(arena, trial->writers[i][version].schema));
@@ -80,6 +85,23 @@ static bool add_version(struct trial *trial, size_t index)
     return true;
 }
 
+static void invent_role(struct trial *trial, struct aw_reconcile_input *input)
+{
+    struct aw_cursor *source = &trial->source;
+    if (input[-1].role == AW_ROLE_SIDE || invent_choice(source, 3) == 2)
+        input->role = AW_ROLE_SIDE;
+    else if (trial->request.combination == AW_COMBINE_SIDE_BY_SIDE)
+        input->role = AW_ROLE_SIDE_AMONG_INPUTS;
+    else
+        return;
+    input->may_be_absent = invent_choice(source, 2) == 1;
+    input->lookup = input->topic;
+    if (invent_choice(source, 4) == 3)
+        input->topic = input[-1].topic;
+    if (invent_choice(source, 3) == 2)
+        input->into = invent_choice(source, 2) == 0 ? input->lookup : "a";
+}
+
 static bool invent_request(struct trial *trial)
 {
     static const char *const topics[MOST_INPUTS] = {"one", "two", "three"};
@@ -100,8 +122,13 @@ static bool invent_request(struct trial *trial)
         struct aw_reconcile_input *input = &trial->inputs[i];
         if (request->combination == AW_COMBINE_KEYS)
             input->selection = (struct aw_selection){.renames = input->selection.renames};
-        input->may_be_absent = request->combination == AW_COMBINE_SIDE_BY_SIDE && i > 0 &&
-                               invent_choice(source, 2) == 1;
+        if (request->combination != AW_COMBINE_KEYS && i > 0)
+            invent_role(trial, input);
+    }
+    if (request->combination != AW_COMBINE_KEYS && invent_choice(source, 3) == 2) {
+        trial->drop = invent_path(trial);
+        request->drops = &trial->drop;
+        request->drop_count = 1;
     }
     if (request->combination != AW_COMBINE_KEYS && invent_choice(source, 4) == 3)
         request->source_field = invent_choice(source, 2) == 0 ? "origin" : "a";
@@ -124,6 +151,22 @@ static void probe_outcome(struct trial *trial, const struct aw_type *type, struc
         REQUIRE(trial->err.kind != AW_ERROR_MALFORMED, "%s", describe(trial));
 }
 
+static void probe_row_text(struct trial *trial, size_t input, size_t version,
+                           struct aw_bytes record)
+{
+    const char *path = invent_path(trial);
+    size_t share = 0;
+    if (trial->result.share_count == 1 ||
+        !aw_reconciled_row_share(&trial->result, trial->request.input_count - 1, path, &share,
+                                 &trial->err) ||
+        share != trial->result.shares[input])
+        return;
+    const struct aw_mapping *text =
+        aw_reconciled_row_text(&trial->arena, &trial->result, input, version, path, &trial->err);
+    REQUIRE(text != NULL, "%s", describe(trial));
+    probe_outcome(trial, text->to, probe_run(&trial->arena, text, record, &trial->err));
+}
+
 static void probe_writer(struct trial *trial, size_t input, size_t version)
 {
     struct aw_arena *arena = &trial->arena;
@@ -132,7 +175,9 @@ static void probe_writer(struct trial *trial, size_t input, size_t version)
                                                             invent_path(trial), &trial->err);
     struct aw_bytes record =
         invent_record(arena, &trial->source, trial->writers[input][version].schema);
-    if (record.data != NULL && trial->request.combination != AW_COMBINE_SIDE_BY_SIDE)
+    if (record.data != NULL)
+        probe_row_text(trial, input, version, record);
+    if (record.data != NULL && trial->result.share_count == 1)
         probe_outcome(trial, trial->result.output, probe_run(arena, mapping, record, &trial->err));
     if (record.data != NULL && text != NULL)
         probe_outcome(trial, text->to, probe_run(arena, text, record, &trial->err));
@@ -154,14 +199,15 @@ static void probe_assembler(struct trial *trial)
         size_t version = invent_choice(&trial->source, trial->inputs[i].writer_count);
         if (trial->inputs[i].may_be_absent && invent_choice(&trial->source, 2) == 1)
             continue;
-        shares[i].program = aw_program_compile(arena, mapping_of(trial, i, version), &trial->err);
-        REQUIRE(shares[i].program != NULL, "%s", describe(trial));
-        shares[i].record = invent_record(arena, &trial->source, trial->writers[i][version].schema);
-        if (shares[i].record.data == NULL)
+        struct aw_share *share = &shares[trial->result.shares[i]];
+        share->program = aw_program_compile(arena, mapping_of(trial, i, version), &trial->err);
+        REQUIRE(share->program != NULL, "%s", describe(trial));
+        share->record = invent_record(arena, &trial->source, trial->writers[i][version].schema);
+        if (share->record.data == NULL)
             return;
     }
     const struct aw_assembler *assembler = aw_assembler_compile(
-        arena, trial->result.output, trial->result.owners, trial->request.input_count);
+        arena, trial->result.output, trial->result.owners, trial->result.share_count);
     struct aw_workspace *workspace = aw_workspace_create();
     struct aw_buffer out = {0};
     (void)aw_buffer_text(&out);
@@ -201,7 +247,7 @@ static bool probe_round(struct trial *trial)
         for (size_t version = 0; version < trial->inputs[i].writer_count; version++)
             probe_writer(trial, i, version);
     }
-    if (trial->request.combination == AW_COMBINE_SIDE_BY_SIDE)
+    if (trial->result.share_count > 1)
         probe_assembler(trial);
     trial->request.published = probe_reprint(&trial->arena, trial->result.output);
     REQUIRE(reconcile(trial) && !trial->result.changed, "%s", describe(trial));

@@ -10,7 +10,8 @@ static void assert_owners(const struct aw_reconciled *result, const char *owners
 {
     assert_int_equal(result->output->count, strlen(owners));
     for (size_t i = 0; owners[i] != '\0'; i++)
-        assert_int_equal(result->owners[i], owners[i] == '-' ? AW_NO_OWNER : owners[i] - 'a');
+        assert_int_equal(result->owners[i],
+                         owners[i] == '-' ? AW_NO_OWNER : (int)result->shares[owners[i] - 'a']);
 }
 
 static const char *match_text(const struct trial_input *input, size_t version, const char *path,
@@ -77,8 +78,11 @@ static void a_field_without_a_source_stays_and_holds_its_name(void **state)
 {
     (void)state;
     const struct aw_reconciled *first = assert_output(ENRICH(SCHEMAS("n: int", "v: int")), NULL);
-    const struct aw_reconciled *result = assert_output(
-        ENRICH(SCHEMA("n: int, v: int"), .after = first), "n: int, v: int?, v_0: int?");
+    const struct aw_reconciled *result =
+        assert_output(ENRICH(.inputs = {{.schemas = "n: int, v: int"},
+                                        {.schemas = "v: int", .drop = "v", .topic = "other"}},
+                             .after = first),
+                      "n: int, v: int?, v_0: int?");
     assert_owners(result, "a-a");
 }
 

@@ -99,6 +99,23 @@ const char *trial_json(const struct aw_reconciled *result)
     return printed(result->output);
 }
 
+static void read_role(const struct trial_job *job, size_t index, struct aw_reconcile_input *input)
+{
+    const struct trial_input *given = &job->inputs[index];
+    if (given->topic != NULL)
+        input->topic = given->topic;
+    if (given->side != NULL)
+        input->role = AW_ROLE_SIDE;
+    else if (job->combination == AW_COMBINE_SIDE_BY_SIDE && index != job->stream)
+        input->role = AW_ROLE_SIDE_AMONG_INPUTS;
+    if (given->side != NULL || given->pattern != NULL)
+        input->setting = aw_arena_printf(&arena, "entry.%zu", index);
+    input->pattern = given->pattern;
+    input->may_be_absent = given->may_be_absent;
+    input->into = given->into;
+    input->lookup = given->side;
+}
+
 const struct aw_reconcile_request *trial_request(const struct trial_job *job)
 {
     struct aw_reconcile_input *inputs =
@@ -109,7 +126,7 @@ const struct aw_reconcile_request *trial_request(const struct trial_job *job)
         input->topic = aw_arena_printf(&arena, "%c", 'a' + (int)count);
         input->selection = read_selection(&job->inputs[count]);
         input->writers = read_writers(job->inputs[count].schemas, &input->writer_count);
-        input->may_be_absent = job->inputs[count].may_be_absent;
+        read_role(job, count, input);
     }
     const char *published = job->after != NULL ? trial_json(job->after) : job->published;
     struct aw_reconcile_request *request = aw_arena_allocate(&arena, 1, sizeof *request);
@@ -117,12 +134,12 @@ const struct aw_reconcile_request *trial_request(const struct trial_job *job)
         .combination = job->combination,
         .inputs = inputs,
         .input_count = count,
-        .stream = job->stream,
         .on_conflict = job->on_conflict,
         .published = published != NULL ? shorthand_parse(&arena, published) : NULL,
         .record_name = job->record_name,
         .source_field = job->source_field,
     };
+    request->drops = split(job->drop, " ", &request->drop_count);
     return request;
 }
 

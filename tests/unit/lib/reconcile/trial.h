@@ -22,6 +22,10 @@ struct trial_input {
     const char *rename; /* `path=name` */
     const char *cast;   /* `path=type` */
     bool may_be_absent;
+    const char *topic; /* in place of its letter */
+    const char *pattern;
+    const char *side; /* makes it one of `sides`, with this lookup */
+    const char *into;
 };
 
 struct trial_job {
@@ -32,6 +36,7 @@ struct trial_job {
     const struct aw_reconciled *after; /* or else, whose output is published */
     const char *record_name;
     const char *source_field;
+    const char *drop; /* of the output */
     size_t stream;
 };
 

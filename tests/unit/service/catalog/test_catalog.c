@@ -171,9 +171,9 @@ static void a_sides_deleted_version_is_still_recalled(void **state)
     script_add(
         (struct script_rule){.request = "GET /subjects/b-value", 404, "{'error_code':40401}"});
     assert_int_equal(find(0, script_register("a-value", script_record("A", "n x"))), CATALOG_FOUND);
-    assert_non_null(entry->match_programs[1][0]);
+    assert_non_null(entry->match_programs[0][0]);
     assert_non_null(catalog_recall(named(1), first_id + 1)->program);
-    assert_non_null(catalog_recall(named(1), first_id + 1)->match_programs[1][0]);
+    assert_non_null(catalog_recall(named(1), first_id + 1)->match_programs[0][0]);
 }
 
 static void a_foreign_schema_is_bad_until_its_subject_has_it(void **state)
