@@ -259,6 +259,8 @@ AW_RARE static enum catalog_answer ask_loader(struct catalog_input *input, enum 
     if (answer == CATALOG_PENDING || answer == CATALOG_MISSING)
         pthread_cond_signal(&mailbox->work);
     pthread_mutex_unlock(&mailbox->lock);
+    if (answer == CATALOG_BAD)
+        aw_frame_explain_bad_id(ref, err);
     if (answer != CATALOG_FOUND)
         return answer;
     struct writers *writers = &input->parts[part];

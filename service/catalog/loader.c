@@ -109,10 +109,12 @@ static void note_outputs(struct loader *loader, const struct draft *draft)
 static bool make_plan(struct loader *loader, struct aw_error *err)
 {
     bool is_first = loader->generation == 0;
-    bool is_fresh = is_first && clock_monotonic_ms() - loader->loaded_ms < FRESH_FOR_MS;
+    struct publish_options options = {
+        .check_layout = is_first && loader->first_start,
+        .is_fresh = is_first && clock_monotonic_ms() - loader->loaded_ms < FRESH_FOR_MS,
+    };
     struct publication fresh;
-    if ((!is_fresh && !versions_read_usable(&loader->versions, err)) ||
-        !publish(&loader->versions, is_first && loader->first_start, &fresh, err))
+    if (!publish(&loader->versions, options, &fresh, err))
         return false;
     warn_of(loader, warnings_add_subjects);
     note_outputs(loader, fresh.draft);
@@ -224,7 +226,7 @@ static bool examine(struct loader *loader, const struct question *question, stru
 
     const char *subject = input->parts[question->part].subjects[0].name;
     enum registry_status status =
-        registry_find(versions->registry, subject, &question->ref, &finding->schema, err);
+        registry_find_once(versions->registry, subject, &question->ref, &finding->schema, err);
     /* A schema whose reference is missing is not wholly known yet. */
     if (status == REGISTRY_ABSENT || status == REGISTRY_INVALID)
         return true;

@@ -73,7 +73,7 @@ static enum catalog_answer condemn(const struct asking *asking, const struct fin
     if (ref->by_guid)
         uuid_unparse_lower(ref->guid, name);
     else
-        (void)snprintf(name, sizeof name, "id %u", ref->id);
+        (void)snprintf(name, sizeof name, "%sid %u", ref->is_global ? "global " : "", ref->id);
     if (finding->kind == FINDING_FOREIGN) {
         aw_error_set(err, AW_ERROR_FOREIGN_SCHEMA,
                      "schema %s does not belong to this input: %s\n"
@@ -88,8 +88,10 @@ static enum catalog_answer condemn(const struct asking *asking, const struct fin
     } else {
         aw_error_set(err, AW_ERROR_UNKNOWN_SCHEMA,
                      "the registry still does not know schema %s after %d s\n"
-                     "  check that the producer uses the same registry and context",
-                     name, CATALOG_PATIENCE_MS / 1000);
+                     "  check that the producer uses the same registry%s",
+                     name, CATALOG_PATIENCE_MS / 1000,
+                     ref->is_global ? ", and that it is Apicurio's, as `framing` says"
+                                    : " and context");
     }
     return CATALOG_BAD;
 }

@@ -101,24 +101,27 @@ static bool has_rival(const struct draft *draft, const struct attempt *attempts)
 }
 
 /* A rival may have seen newer versions of the inputs, which this replica must not undo. */
-static struct draft *redraft(struct versions *versions, const struct attempt *attempts,
-                             struct aw_error *err)
+static struct draft *redraft(struct versions *versions, bool is_fresh,
+                             const struct attempt *attempts, struct aw_error *err)
 {
-    struct draft *draft = draft_from_versions(versions, err);
-    if (draft == NULL || !has_rival(draft, attempts))
-        return draft;
-    draft_destroy(draft);
+    if (is_fresh) {
+        struct draft *draft = draft_from_versions(versions, err);
+        if (draft == NULL || !has_rival(draft, attempts))
+            return draft;
+        draft_destroy(draft);
+    }
     return versions_read_usable(versions, err) ? draft_from_versions(versions, err) : NULL;
 }
 
-static enum outcome play_round(struct versions *versions, bool check_layout,
+static enum outcome play_round(struct versions *versions, struct publish_options options,
                                struct attempt *attempts, struct aw_arena *scratch,
                                struct publication *result, struct aw_error *err)
 {
-    struct draft *draft = redraft(versions, attempts, err);
+    struct draft *draft = redraft(versions, options.is_fresh, attempts, err);
     enum outcome outcome =
-        draft != NULL && (!check_layout || draft_check_layout(draft, versions->job, err)) ? SETTLED
-                                                                                          : FAILED;
+        draft != NULL && (!options.check_layout || draft_check_layout(draft, versions->job, err))
+            ? SETTLED
+            : FAILED;
     uint32_t *ids[] = {
         [CATALOG_VALUE] = &result->plan.value_id, [CATALOG_KEY] = &result->plan.key_id};
     for (size_t part = 0; part < CATALOG_PART_COUNT && outcome != FAILED; part++) {
@@ -134,15 +137,17 @@ static enum outcome play_round(struct versions *versions, bool check_layout,
     return outcome;
 }
 
-bool publish(struct versions *versions, bool check_layout, struct publication *result,
+bool publish(struct versions *versions, struct publish_options options, struct publication *result,
              struct aw_error *err)
 {
     *result = (struct publication){0};
     struct attempt attempts[CATALOG_PART_COUNT] = {0};
     struct aw_arena scratch = {0};
     enum outcome outcome = AGAIN;
-    for (int round = 0; round < MAX_ROUNDS && outcome == AGAIN; round++)
-        outcome = play_round(versions, check_layout && round == 0, attempts, &scratch, result, err);
+    for (int round = 0; round < MAX_ROUNDS && outcome == AGAIN; round++) {
+        outcome = play_round(versions, options, attempts, &scratch, result, err);
+        options.check_layout = false;
+    }
     aw_arena_free(&scratch);
     if (outcome == AGAIN) {
         return AW_FAIL(err, AW_ERROR_SCHEMA,

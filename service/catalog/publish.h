@@ -10,7 +10,12 @@ struct publication {
     bool registered; /* whether this replica had to register anything */
 };
 
-/* Reconciles and registers, until nothing changes. Fails as draft_create does,
+struct publish_options {
+    bool check_layout;
+    bool is_fresh; /* the subjects were just read, and are read again only if a rival registers */
+};
+
+/* Reads the subjects, reconciles and registers, until nothing changes. Fails as draft_create does,
  * or with AW_ERROR_SCHEMA when the registry refuses. The caller destroys `result->draft`. */
-AW_MUST_USE bool publish(struct versions *versions, bool check_layout, struct publication *result,
-                         struct aw_error *err);
+AW_MUST_USE bool publish(struct versions *versions, struct publish_options options,
+                         struct publication *result, struct aw_error *err);

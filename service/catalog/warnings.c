@@ -3,9 +3,30 @@
 static void add(struct warnings *warnings, struct aw_arena *arena, const char *kind,
                 const char *message)
 {
+    if (!aw_set_add(&warnings->messages, arena, aw_bytes_of_text(message)))
+        return;
     warnings->items =
         aw_arena_extend(arena, warnings->items, warnings->count, sizeof *warnings->items);
     warnings->items[warnings->count++] = (struct warning){kind, message};
+}
+
+static void add_rules(struct warnings *warnings, const struct part_versions *part,
+                      struct aw_arena *arena)
+{
+    for (size_t i = 0; i < part->subject_count; i++) {
+        const struct subject_versions *subject = &part->subjects[i];
+        for (size_t k = 0; k < subject->count; k++) {
+            const char *rules = subject->versions[k].schema->rules;
+            if (rules == NULL)
+                continue;
+            add(warnings, arena, "rule_set",
+                aw_arena_printf(arena,
+                                "subject %s has a rule set (%s), which is neither run nor carried "
+                                "over: an encrypted field is copied as ciphertext\n"
+                                "  `drop` such fields, or give the output's subject the same rules",
+                                subject->name, rules));
+        }
+    }
 }
 
 void warnings_add_subjects(struct warnings *warnings, const struct versions *versions,
@@ -13,6 +34,8 @@ void warnings_add_subjects(struct warnings *warnings, const struct versions *ver
 {
     for (size_t i = 0; i < versions->input_count; i++) {
         const struct input_versions *input = versions->inputs[i];
+        add_rules(warnings, &input->parts[CATALOG_VALUE], arena);
+        add_rules(warnings, &input->parts[CATALOG_KEY], arena);
         if (versions_is_awaited(input)) {
             add(warnings, arena, "subjects",
                 aw_arena_printf(arena,

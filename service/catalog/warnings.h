@@ -12,6 +12,7 @@ struct warning {
 struct warnings {
     struct warning *items;
     size_t count;
+    struct aw_table messages; /* each is listed once */
 };
 
 /* Of subjects that are waited for, and of schemas that come with rules. */

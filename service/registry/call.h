@@ -10,18 +10,19 @@ struct registry {
     _Atomic uint64_t errors;
     _Atomic uint32_t highest_id;
     int64_t quiet_until_ms; /* from Retry-After */
+    bool lacks_pages;       /* GET /schemas */
     /* The cache. */
     struct aw_arena arena;
     struct aw_table documents; /* by context and content */
-    struct aw_table versions;  /* by the path that fetched them, as the next */
-    struct aw_table found;
+    struct aw_table versions;  /* by number and subject */
+    struct aw_table found;     /* documents, by the path that fetched them */
 };
 
 struct call {
-    const char *path;
-    const char *body;                        /* posted; NULL for a GET */
+    struct transport_request request;
     bool (*makes_sense)(const json_t *body); /* of a 200 */
-    bool optional_route;                     /* which older registries answer with their own 404 */
+    bool optional_route; /* which some registries lack: that is REGISTRY_ABSENT too */
+    bool once;           /* it is not tried again */
 };
 
 /* The answer's body lives in `arena`. */
@@ -29,8 +30,18 @@ AW_MUST_USE enum registry_status call_registry(struct registry *registry, const 
                                                struct aw_arena *arena, const json_t **body,
                                                struct aw_error *err);
 
+/* Tries up to TRANSPORT_WIDTH calls once, side by side. One that fails has a NULL body, and is left
+ * to call_registry, which can wait and explain. */
+void call_side_by_side(struct registry *registry, const struct call *calls, size_t count,
+                       struct aw_arena *arena, const json_t **bodies);
+
 /* `text` percent-encoded, in `arena`. */
 const char *call_escape(struct aw_arena *arena, const char *text);
+
+void registry_note_id(struct registry *registry, uint32_t id);
+
+/* The text at `key`, or NULL. */
+const char *call_text(const json_t *object, const char *key);
 
 /* The value of an id or a version number; 0 if `json` is not one. */
 int call_number(const json_t *json);

@@ -1,8 +1,15 @@
 #include "service/registry/documents.h"
 
+#include <stdlib.h>
 #include <uuid/uuid.h>
 
+#include "lib/base/memory.h"
 #include "service/base/text.h"
+#include "service/registry/apicurio.h"
+
+enum {
+    MOST_RULES_NAMED = 5,
+};
 
 int subject_context_length(const char *subject)
 {
@@ -10,27 +17,16 @@ int subject_context_length(const char *subject)
     return end != NULL ? (int)(end - subject) + 1 : 0;
 }
 
-void registry_note_id(struct registry *registry, uint32_t id)
-{
-    if (id > registry->highest_id)
-        registry->highest_id = id;
-}
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 bool document_makes_sense(const json_t *body)
 {
     const json_t *references = json_object_get(body, "references");
     for (size_t i = 0; i < json_array_size(references); i++) {
         const json_t *reference = json_array_get(references, i);
-        if (text_at(reference, "name") == NULL || text_at(reference, "subject") == NULL ||
+        if (call_text(reference, "name") == NULL || call_text(reference, "subject") == NULL ||
             !json_is_integer(json_object_get(reference, "version")))
             return false;
     }
-    return text_at(body, "schema") != NULL;
+    return call_text(body, "schema") != NULL;
 }
 
 bool edition_makes_sense(const json_t *body)
@@ -47,16 +43,36 @@ static void read_references(struct aw_arena *arena, const char *subject, const j
         aw_arena_allocate(arena, document->reference_count, sizeof *document->references);
     for (size_t i = 0; i < document->reference_count; i++) {
         const json_t *reference = json_array_get(references, i);
-        const char *target = text_at(reference, "subject");
+        const char *target = call_text(reference, "subject");
         /* A reference that names no context stays in its schema's. */
         int inherited = subject_context_length(target) > 0 ? 0 : subject_context_length(subject);
         int version = call_number(json_object_get(reference, "version"));
         document->references[i] = (struct document_reference){
-            .name = aw_arena_copy_text(arena, text_at(reference, "name")),
+            .name = aw_arena_copy_text(arena, call_text(reference, "name")),
             .subject = aw_arena_printf(arena, "%.*s%s", inherited, subject, target),
             .version = version > 0 ? version : -1, /* the API's word for the latest */
         };
     }
+}
+
+/* The kinds of rule in an answer's rule set, such as "ENCRYPT, CEL"; or NULL. */
+static const char *list_rules(struct aw_arena *arena, const json_t *body)
+{
+    json_t *rule_set = json_object_get(body, "ruleSet");
+    struct aw_table seen = {0};
+    const char *list = NULL;
+    for (void *at = json_object_iter(rule_set); at != NULL;
+         at = json_object_iter_next(rule_set, at)) {
+        const json_t *rules = json_object_iter_value(at);
+        for (size_t i = 0; i < json_array_size(rules) && seen.count < MOST_RULES_NAMED; i++) {
+            const char *type = call_text(json_array_get(rules, i), "type");
+            type = type != NULL ? type : "of no type";
+            if (aw_set_add(&seen, arena, aw_bytes_of_text(type)))
+                list = aw_arena_printf(arena, "%s%s%.40s", list != NULL ? list : "",
+                                       list != NULL ? ", " : "", type);
+        }
+    }
+    return list;
 }
 
 static struct document *create_document(struct aw_arena *arena, const char *subject,
@@ -68,8 +84,9 @@ static struct document *create_document(struct aw_arena *arena, const char *subj
     document->text = (struct aw_bytes){
         (const uint8_t *)aw_arena_copy_span(arena, json_string_value(text), size), size};
     document->schema.document = aw_arena_copy_text(arena, content);
+    document->schema.rules = list_rules(arena, body);
     read_references(arena, subject, json_object_get(body, "references"), document);
-    const char *format = text_at(body, "schemaType");
+    const char *format = call_text(body, "schemaType");
     if (format != NULL && strcmp(format, "AVRO") != 0)
         document->schema.problem = aw_arena_printf(arena, "it is %.40s, not Avro", format);
     return document;
@@ -83,10 +100,11 @@ struct document *document_read(struct registry *registry, struct aw_arena *arena
     const char *content = text_of_json(
         &scratch, json_pack("{sOsO*}", "schema", json_object_get(body, "schema"), "references",
                             json_array_size(references) > 0 ? references : NULL));
-    const char *format = text_at(body, "schemaType");
-    struct aw_bytes key =
-        aw_bytes_of_text(aw_arena_printf(&scratch, "%.*s%s%s", subject_context_length(subject),
-                                         subject, format != NULL ? format : "AVRO", content));
+    const char *format = call_text(body, "schemaType");
+    const char *rules = list_rules(&scratch, body);
+    struct aw_bytes key = aw_bytes_of_text(
+        aw_arena_printf(&scratch, "%.*s%s %s %s", subject_context_length(subject), subject,
+                        format != NULL ? format : "AVRO", rules != NULL ? rules : "", content));
     bool cached = arena == &registry->arena;
     struct document *document = cached ? aw_table_get(&registry->documents, key) : NULL;
     if (document == NULL) {
@@ -113,33 +131,96 @@ struct edition *edition_read(struct registry *registry, struct aw_arena *arena, 
     edition->version = (struct registry_version){
         .version = call_number(json_object_get(body, "version")),
         .id = (uint32_t)call_number(json_object_get(body, "id")),
-        .guid = read_guid(arena, text_at(body, "guid")),
+        .guid = read_guid(arena, call_text(body, "guid")),
         .schema = &edition->document->schema,
     };
     registry_note_id(registry, edition->version.id);
     return edition;
 }
 
+struct call edition_call(struct aw_arena *arena, const char *subject, int version)
+{
+    return (struct call){
+        .request.path = aw_arena_printf(arena, "/subjects/%s/versions/%d?deleted=true",
+                                        call_escape(arena, subject), version),
+        .makes_sense = edition_makes_sense,
+    };
+}
+
+struct edition *edition_cached(const struct registry *registry, const char *subject, int version)
+{
+    char *key = aw_format_text("%d %s", version, subject);
+    struct edition *edition = aw_named_get(&registry->versions, key);
+    free(key);
+    return edition;
+}
+
+struct edition *edition_cache(struct registry *registry, const char *subject, int version,
+                              const json_t *body)
+{
+    struct edition *edition = edition_read(registry, &registry->arena, subject, body);
+    char *key = aw_format_text("%d %s", version, subject);
+    aw_named_put(&registry->versions, &registry->arena, key, edition);
+    free(key);
+    return edition;
+}
+
 enum registry_status edition_fetch(struct registry *registry, const char *subject, int version,
                                    const struct edition **result, struct aw_error *err)
 {
+    *result = edition_cached(registry, subject, version);
+    if (*result != NULL)
+        return REGISTRY_OK;
     struct aw_arena scratch = {0};
-    struct call call = {
-        .path = aw_arena_printf(&scratch, "/subjects/%s/versions/%d?deleted=true",
-                                call_escape(&scratch, subject), version),
-        .makes_sense = edition_makes_sense,
-    };
-    struct edition *edition = aw_table_get(&registry->versions, aw_bytes_of_text(call.path));
+    struct call call = edition_call(&scratch, subject, version);
     const json_t *body = NULL;
-    enum registry_status status =
-        edition != NULL ? REGISTRY_OK : call_registry(registry, &call, &scratch, &body, err);
-    if (status == REGISTRY_OK && edition == NULL) {
-        edition = edition_read(registry, &registry->arena, subject, body);
-        aw_table_put(&registry->versions, &registry->arena, aw_bytes_of_text(call.path), edition);
-    }
-    *result = edition;
+    enum registry_status status = call_registry(registry, &call, &scratch, &body, err);
+    if (status == REGISTRY_OK)
+        *result = edition_cache(registry, subject, version, body);
     aw_arena_free(&scratch);
     return status;
+}
+
+enum registry_status document_fetch_native(struct registry *registry, const char *path, bool once,
+                                           struct document **result, struct aw_error *err)
+{
+    *result = aw_named_get(&registry->found, path);
+    if (*result != NULL)
+        return REGISTRY_OK;
+    struct aw_arena scratch = {0};
+    const json_t *body = NULL;
+    enum registry_status status = apicurio_fetch_schema(registry, path, once, &scratch, &body, err);
+    if (status == REGISTRY_OK) {
+        *result = document_read(registry, &registry->arena, "", body);
+        /* With references, it equals no document of the other API: their subjects are paths. */
+        (*result)->native_references = (*result)->reference_count > 0;
+        aw_named_put(&registry->found, &registry->arena, path, *result);
+    }
+    aw_arena_free(&scratch);
+    return status;
+}
+
+static enum registry_status fetch_reference(struct registry *registry, bool native,
+                                            const struct document_reference *reference,
+                                            struct document **result, struct aw_error *err)
+{
+    const struct edition *edition = NULL;
+    enum registry_status status =
+        native ? document_fetch_native(registry, reference->subject, false, result, err)
+               : edition_fetch(registry, reference->subject, reference->version, &edition, err);
+    if (edition != NULL)
+        *result = edition->document;
+    if (status != REGISTRY_ABSENT)
+        return status;
+    if (native) {
+        aw_error_set(err, AW_ERROR_SCHEMA, "it refers to %s, which the registry does not have",
+                     reference->subject);
+    } else {
+        aw_error_set(err, AW_ERROR_SCHEMA,
+                     "it refers to version %d of subject %s, which the registry does not have",
+                     reference->version, reference->subject);
+    }
+    return REGISTRY_INVALID;
 }
 
 /* The documents that a schema needs, each before those that refer to it. */
@@ -167,17 +248,11 @@ static enum registry_status gather(struct registry *registry, const struct docum
         aw_table_put(&closure->seen, &closure->scratch, aw_bytes_of_text(reference->name), closure);
         if (!within_limits(closure))
             return REGISTRY_OK;
-        const struct edition *edition = NULL;
+        struct document *target = NULL;
         enum registry_status status =
-            edition_fetch(registry, reference->subject, reference->version, &edition, err);
-        if (status == REGISTRY_ABSENT) {
-            aw_error_set(err, AW_ERROR_SCHEMA,
-                         "it refers to version %d of subject %s, which the registry does not have",
-                         reference->version, reference->subject);
-            return REGISTRY_INVALID;
-        }
+            fetch_reference(registry, document->native_references, reference, &target, err);
         if (status == REGISTRY_OK)
-            status = gather(registry, edition->document, closure, err);
+            status = gather(registry, target, closure, err);
         if (status != REGISTRY_OK)
             return status;
     }

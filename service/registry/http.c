@@ -1,4 +1,4 @@
-/* The transport to a real registry: one libcurl handle, whose connection is kept alive. */
+/* The transport to a real registry: libcurl, with connections that are kept alive. */
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -16,26 +16,33 @@ enum {
     INTERRUPT_CHECK_MS = 50,
 };
 
-struct http_transport {
-    struct transport base;
-    struct aw_arena arena;
-    CURLM *multi;
+/* One request under way. */
+struct transfer {
     CURL *easy;
-    struct curl_slist *headers;
+    struct transport_exchange *exchange; /* NULL once it is over */
+    int redirects;
     struct aw_buffer received;
     bool overflowed;
     char detail[CURL_ERROR_SIZE];
 };
 
+struct http_transport {
+    struct transport base;
+    struct aw_arena arena;
+    CURLM *multi;
+    struct curl_slist *headers;
+    struct transfer transfers[TRANSPORT_WIDTH];
+};
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature */
 static size_t receive(char *data, size_t size, size_t count, void *context)
 {
-    struct http_transport *http = context;
+    struct transfer *transfer = context;
     size_t length = size * count;
-    http->overflowed = length > MAX_REPLY_BYTES - http->received.size;
-    if (http->overflowed)
+    transfer->overflowed = length > MAX_REPLY_BYTES - transfer->received.size;
+    if (transfer->overflowed)
         return 0;
-    aw_buffer_append(&http->received, data, length);
+    aw_buffer_append(&transfer->received, data, length);
     return length;
 }
 
@@ -67,7 +74,6 @@ static void set_headers(struct http_transport *http, const struct job_registry *
     }
     for (size_t i = 0; i < settings->headers.count; i++)
         add_header(http, settings->headers.items[i].name, settings->headers.items[i].value);
-    curl_easy_setopt(http->easy, CURLOPT_HTTPHEADER, http->headers);
 }
 
 static void set_credentials(CURL *easy, const struct job_registry *settings)
@@ -83,48 +89,28 @@ static void set_credentials(CURL *easy, const struct job_registry *settings)
     }
 }
 
-static CURLcode perform(struct http_transport *http, const char *url,
-                        const atomic_bool *interrupted)
+static void explain_failure(const struct transfer *transfer, CURLcode code, struct aw_error *err)
 {
-    http->received.size = 0;
-    http->overflowed = false;
-    http->detail[0] = '\0';
-    curl_easy_setopt(http->easy, CURLOPT_URL, url);
-    curl_multi_add_handle(http->multi, http->easy);
-
-    int running = 0;
-    while (curl_multi_perform(http->multi, &running) == CURLM_OK && running > 0 &&
-           !atomic_load(interrupted))
-        curl_multi_poll(http->multi, NULL, 0, INTERRUPT_CHECK_MS, NULL);
-
-    int waiting = 0;
-    const CURLMsg *message = curl_multi_info_read(http->multi, &waiting);
-    CURLcode result = message != NULL ? message->data.result : CURLE_ABORTED_BY_CALLBACK;
-    curl_multi_remove_handle(http->multi, http->easy);
-    return result;
-}
-
-static bool explain_failure(const struct http_transport *http, CURLcode code, struct aw_error *err)
-{
-    if (http->overflowed) {
-        return AW_FAIL(err, AW_ERROR_RUNTIME, "the answer is too long: a schema may take %d MiB",
-                       AW_SCHEMA_MAX_BYTES / (1024 * 1024));
+    if (transfer->overflowed) {
+        aw_error_set(err, AW_ERROR_RUNTIME, "the answer is too long: a schema may take %d MiB",
+                     AW_SCHEMA_MAX_BYTES / (1024 * 1024));
+        return;
     }
-    const char *detail = http->detail[0] != '\0' ? http->detail : curl_easy_strerror(code);
+    const char *detail = transfer->detail[0] != '\0' ? transfer->detail : curl_easy_strerror(code);
     aw_error_set(err, AW_ERROR_RUNTIME, "%s", detail);
     switch (code) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
         aw_error_advise(err, "set registry.tls.ca_file to the authority that signed the "
                              "registry's certificate, and use a host name that it lists");
-        return false;
+        return;
     case CURLE_SSL_CERTPROBLEM:
         aw_error_advise(err, "check registry.tls.certificate_file, key_file and key_password");
-        return false;
+        return;
     case CURLE_URL_MALFORMAT:
     case CURLE_UNSUPPORTED_PROTOCOL:
         aw_error_advise(err, "check registry.url");
-        return false;
+        return;
     default:
         break;
     }
@@ -132,10 +118,9 @@ static bool explain_failure(const struct http_transport *http, CURLcode code, st
     if (strstr(detail, "alert") != NULL &&
         (strstr(detail, "certificate") != NULL || strstr(detail, "unknown ca") != NULL)) {
         aw_error_advise(err, "give registry.tls a certificate_file and key_file that it trusts");
-        return false;
+        return;
     }
     err->kind = AW_ERROR_TRANSIENT;
-    return false;
 }
 
 /* The length of "scheme://host:port". */
@@ -152,58 +137,116 @@ static bool same_origin(const char *a, const char *b)
     return length == origin_length(b) && strncasecmp(a, b, length) == 0;
 }
 
-/* Follows redirects itself, as libcurl would send extra headers and the certificate anywhere. */
-static bool fetch(struct http_transport *http, const struct transport_request *request,
-                  struct aw_arena *scratch, struct aw_error *err)
+static void begin(struct http_transport *http, struct transfer *transfer, const char *url)
 {
-    const char *url = aw_arena_printf(scratch, "%s%s", http->base.address, request->path);
-    for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
-        CURLcode code = perform(http, url, request->interrupted);
-        if (code != CURLE_OK)
-            return explain_failure(http, code, err);
-        char *target = NULL;
-        curl_easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &target);
-        if (target == NULL)
-            return true;
-        if (!same_origin(target, http->base.address)) {
-            return AW_FAIL(err, AW_ERROR_RUNTIME,
-                           "it redirects to %.*s, where no credentials are sent\n"
-                           "  if that is the registry, put it in registry.url",
-                           (int)origin_length(target), target);
-        }
-        url = aw_arena_copy_text(scratch, target);
-    }
-    return AW_FAIL(err, AW_ERROR_TRANSIENT, "it redirects in a circle");
+    transfer->received.size = 0;
+    transfer->overflowed = false;
+    transfer->detail[0] = '\0';
+    curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
+    curl_multi_add_handle(http->multi, transfer->easy);
 }
 
-static bool exchange(struct transport *transport, const struct transport_request *request,
-                     struct transport_reply *reply, struct aw_error *err)
+/* libcurl would send extra headers and the certificate anywhere. False if it is not followed. */
+static bool follow_redirect(struct http_transport *http, struct transfer *transfer,
+                            const char *target, struct aw_error *err)
+{
+    if (!same_origin(target, http->base.address)) {
+        return AW_FAIL(err, AW_ERROR_RUNTIME,
+                       "it redirects to %.*s, where no credentials are sent\n"
+                       "  if that is the registry, put it in registry.url",
+                       (int)origin_length(target), target);
+    }
+    if (transfer->redirects++ == MAX_REDIRECTS)
+        return AW_FAIL(err, AW_ERROR_TRANSIENT, "it redirects in a circle");
+    begin(http, transfer, target);
+    return true;
+}
+
+static void read_reply(struct transfer *transfer)
+{
+    struct transport_reply *reply = &transfer->exchange->reply;
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &reply->status);
+    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
+    reply->retry_after_ms = (seconds < INT32_MAX ? seconds : INT32_MAX) * 1000;
+    const char *text = aw_buffer_text(&transfer->received);
+    reply->body = transfer->exchange->request.as_text && reply->status == HTTP_OK
+                      ? json_stringn(text, transfer->received.size)
+                      : json_loadb(text, transfer->received.size, JSON_ALLOW_NUL, NULL);
+}
+
+/* False if it goes on, at another URL. */
+static bool finish(struct http_transport *http, struct transfer *transfer, CURLcode code)
+{
+    curl_multi_remove_handle(http->multi, transfer->easy);
+    char *target = NULL;
+    curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &target);
+    if (code != CURLE_OK)
+        explain_failure(transfer, code, &transfer->exchange->error);
+    else if (target == NULL)
+        read_reply(transfer);
+    else if (follow_redirect(http, transfer, target, &transfer->exchange->error))
+        return false;
+    aw_buffer_free(&transfer->received);
+    transfer->exchange = NULL;
+    return true;
+}
+
+static void send_request(struct http_transport *http, struct transfer *transfer,
+                         struct transport_exchange *exchange)
+{
+    const struct transport_request *request = &exchange->request;
+    transfer->exchange = exchange;
+    transfer->redirects = 0;
+    if (request->body != NULL)
+        curl_easy_setopt(transfer->easy, CURLOPT_POSTFIELDS, request->body);
+    else
+        curl_easy_setopt(transfer->easy, CURLOPT_HTTPGET, 1L);
+    char *url = aw_format_text(
+        "%s%s", request->native ? http->base.native_address : http->base.address, request->path);
+    begin(http, transfer, url);
+    free(url);
+}
+
+/* How many transfers have ended. */
+static size_t collect(struct http_transport *http)
+{
+    size_t ended = 0;
+    int waiting = 0;
+    const CURLMsg *message = NULL;
+    while ((message = curl_multi_info_read(http->multi, &waiting)) != NULL) {
+        char *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        ended += finish(http, (void *)transfer, message->data.result);
+    }
+    return ended;
+}
+
+static void exchange(struct transport *transport, struct transport_exchange *exchanges,
+                     size_t count, const atomic_bool *interrupted)
 {
     struct http_transport *http = (struct http_transport *)transport;
-    if (request->body != NULL)
-        curl_easy_setopt(http->easy, CURLOPT_POSTFIELDS, request->body);
-    else
-        curl_easy_setopt(http->easy, CURLOPT_HTTPGET, 1L);
-
-    struct aw_arena scratch = {0};
-    bool answered = fetch(http, request, &scratch, err);
-    if (answered) {
-        curl_off_t seconds = 0;
-        curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &reply->status);
-        curl_easy_getinfo(http->easy, CURLINFO_RETRY_AFTER, &seconds);
-        reply->retry_after_ms = (seconds < INT32_MAX ? seconds : INT32_MAX) * 1000;
-        const char *text = aw_buffer_text(&http->received);
-        reply->body = json_loadb(text, http->received.size, JSON_ALLOW_NUL, NULL);
+    for (size_t i = 0; i < count; i++)
+        send_request(http, &http->transfers[i], &exchanges[i]);
+    size_t left = count;
+    int running = 0;
+    while (left > 0 && !atomic_load(interrupted) &&
+           curl_multi_perform(http->multi, &running) == CURLM_OK) {
+        left -= collect(http);
+        if (left > 0)
+            curl_multi_poll(http->multi, NULL, 0, INTERRUPT_CHECK_MS, NULL);
     }
-    aw_arena_free(&scratch);
-    aw_buffer_free(&http->received);
-    return answered;
+    for (size_t i = 0; i < count; i++) {
+        if (http->transfers[i].exchange != NULL)
+            finish(http, &http->transfers[i], CURLE_ABORTED_BY_CALLBACK);
+    }
 }
 
 static void destroy(struct transport *transport)
 {
     struct http_transport *http = (struct http_transport *)transport;
-    curl_easy_cleanup(http->easy);
+    for (size_t i = 0; i < TRANSPORT_WIDTH; i++)
+        curl_easy_cleanup(http->transfers[i].easy);
     curl_multi_cleanup(http->multi);
     curl_slist_free_all(http->headers);
     curl_global_cleanup();
@@ -211,23 +254,43 @@ static void destroy(struct transport *transport)
     free(http);
 }
 
+static void set_up_transfer(struct transfer *transfer, const struct curl_slist *headers,
+                            const struct job_registry *settings)
+{
+    CURL *easy = curl_easy_init();
+    transfer->easy = easy;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "avroweld/" AVROWELD_VERSION);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)settings->timeout_ms);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+    set_credentials(easy, settings);
+}
+
+/* Apicurio's own API lies beside its Confluent-compatible one. */
+static const char *native_address(struct aw_arena *arena, const char *url)
+{
+    const char *compatible = strstr(url + origin_length(url), "/apis/ccompat");
+    size_t length = compatible != NULL ? (size_t)(compatible - url) : origin_length(url);
+    return aw_arena_printf(arena, "%.*s/apis/registry/v2", (int)length, url);
+}
+
 struct transport *transport_over_http(const struct job_registry *settings)
 {
     struct http_transport *http = aw_allocate(1, sizeof *http);
-    http->base = (struct transport){settings->url, exchange, destroy};
-
+    http->base = (struct transport){settings->url, native_address(&http->arena, settings->url),
+                                    exchange, destroy};
     curl_global_init(CURL_GLOBAL_DEFAULT);
     http->multi = curl_multi_init();
-    http->easy = curl_easy_init();
-    curl_easy_setopt(http->easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(http->easy, CURLOPT_USERAGENT, "avroweld/" AVROWELD_VERSION);
-    curl_easy_setopt(http->easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(http->easy, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(http->easy, CURLOPT_TIMEOUT_MS, (long)settings->timeout_ms);
-    curl_easy_setopt(http->easy, CURLOPT_ERRORBUFFER, http->detail);
-    curl_easy_setopt(http->easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(http->easy, CURLOPT_WRITEDATA, http);
+    /* By default it keeps connections for the transfers under way, which is often one. */
+    curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)TRANSPORT_WIDTH);
     set_headers(http, settings);
-    set_credentials(http->easy, settings);
+    for (size_t i = 0; i < TRANSPORT_WIDTH; i++)
+        set_up_transfer(&http->transfers[i], http->headers, settings);
     return &http->base;
 }

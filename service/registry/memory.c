@@ -126,15 +126,17 @@ static struct transport_reply answer(struct memory_transport *memory, const char
     return not_found(REGISTRY_NO_SCHEMA);
 }
 
-static bool exchange(struct transport *transport, const struct transport_request *request,
-                     struct transport_reply *reply, struct aw_error *err)
+static void exchange(struct transport *transport, struct transport_exchange *exchanges,
+                     size_t count, const atomic_bool *interrupted)
 {
-    (void)err;
-    json_t *body = request->body != NULL ? json_loads(request->body, 0, NULL) : NULL;
-    *reply = answer((struct memory_transport *)transport, request->path,
-                    json_object_get(body, "schema"));
-    json_decref(body);
-    return true;
+    (void)interrupted;
+    for (size_t i = 0; i < count; i++) {
+        const struct transport_request *request = &exchanges[i].request;
+        json_t *body = request->body != NULL ? json_loads(request->body, 0, NULL) : NULL;
+        exchanges[i].reply = answer((struct memory_transport *)transport, request->path,
+                                    json_object_get(body, "schema"));
+        json_decref(body);
+    }
 }
 
 static void destroy(struct transport *transport)
@@ -150,7 +152,7 @@ struct transport *transport_in_memory(void)
 {
     struct memory_transport *memory = aw_allocate(1, sizeof *memory);
     *memory = (struct memory_transport){
-        .base = {"in memory", exchange, destroy},
+        .base = {"in memory", "in memory", exchange, destroy},
         .texts = json_array(),
         .ids = json_object(),
         .subjects = json_object(),

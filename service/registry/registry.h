@@ -44,6 +44,7 @@ struct registry_schema {
     const struct aw_type *type; /* NULL if it is not Avro, is invalid or is past the limits */
     const char *problem;        /* why `type` is NULL */
     const char *document;       /* the text and the references, as the API takes them */
+    const char *rules;          /* the kinds of rule in its rule set, such as ENCRYPT; or NULL */
 };
 
 struct registry_version {
@@ -70,6 +71,18 @@ AW_MUST_USE enum registry_status registry_find(struct registry *registry, const 
                                                const struct aw_schema_ref *ref,
                                                const struct registry_schema **result,
                                                struct aw_error *err);
+
+/* The same with no second try, for a caller that has other work and will ask again. */
+AW_MUST_USE enum registry_status registry_find_once(struct registry *registry, const char *subject,
+                                                    const struct aw_schema_ref *ref,
+                                                    const struct registry_schema **result,
+                                                    struct aw_error *err);
+
+/* Replaces a subject's listing by one, in `arena`, whose ids are Apicurio's global ids. An id is 0
+ * where the server does not tell. */
+AW_MUST_USE enum registry_status
+registry_use_global_ids(struct registry *registry, const char *subject, struct aw_arena *arena,
+                        struct registry_subject *listing, struct aw_error *err);
 
 /* Never cached: the schema lives in `arena`. */
 AW_MUST_USE enum registry_status registry_read_latest(struct registry *registry,
@@ -104,7 +117,8 @@ AW_MUST_USE enum registry_status registry_locate(struct registry *registry, cons
 /* Any thread: the highest id that the registry has shown to exist. */
 uint32_t registry_highest_id(const struct registry *registry);
 
-/* Asks whether the subject would accept `text`, an Avro schema, and writes nothing. */
+/* Asks whether the subject would accept `text`, an Avro schema, at its level, be that
+ * transitive. Writes nothing. */
 AW_MUST_USE enum registry_status registry_check(struct registry *registry, const char *subject,
                                                 const char *text, struct aw_error *err);
 

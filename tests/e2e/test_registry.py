@@ -6,6 +6,7 @@ import json
 import threading
 import time
 import uuid
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -133,3 +134,94 @@ def test_sigterm_ends_a_request_that_hangs(rig, source):
         service.stop()
     finally:
         release.set()
+
+
+def test_long_histories_are_read_in_pages(rig):
+    """The proxy plays 50 subjects of 100 versions, on a server that has GET /schemas."""
+    names = [f"{rig.prefix}in{n}" for n in range(50)]
+
+    def describe(subject, version):
+        schema = json.dumps(record("Row", id="int") | {"doc": str(version)})
+        return {"subject": subject, "version": version, "id": version, "schema": schema}
+
+    def histories(request):
+        url = urlsplit(request.path)
+        if url.path == "/schemas":
+            query = {name: values[0] for name, values in parse_qs(url.query).items()}
+            versions = range(1, 101)[int(query["offset"]) :][: int(query["limit"])]
+            page = [describe(query["subjectPrefix"], version) for version in versions]
+            return Answer(200, json.dumps(page).encode())
+        if url.path.endswith("-value/versions") and ".in" in url.path:
+            return Answer(200, json.dumps(list(range(1, 101))).encode())
+        return refusal(404, 40401)
+
+    proxy = rig.proxy()
+    proxy.fault = histories
+    job = rig.job([{"topic": n} for n in names], {"topic": "out"}, registry={"url": proxy.url})
+    assert planned_fields(rig, job) == ["id"]
+    # For each input its list, one page and its key's list; and the output's list.
+    assert len(proxy.requests) == 3 * 50 + 1
+
+
+def test_without_pages_versions_are_fetched_side_by_side_and_once(rig, source):
+    for n in range(7):
+        source.register(record("Order", id="int", **{f"f{n}": ("int", 0)}))
+    together = threading.Barrier(8, timeout=PATIENCE_S)
+
+    def await_the_others(request):
+        if f"{source.subject}/versions/" in request.path:
+            together.wait()
+
+    proxy = rig.proxy()
+    proxy.fault = await_the_others
+    out = rig.topic("out")
+    rig.run(rig.job([source], out, registry={"url": proxy.url}))
+    assert len(out.schema()["fields"]) == 8
+    assert sum(source.subject in request.path for request in proxy.requests) == 1 + 1 + 8
+
+
+def test_deleted_output_subjects_are_registered_again(rig, source):
+    key_id = rig.registry.register(f"{source.name}-key", record("Key", id="int"))
+    outs = [rig.topic("out0"), rig.topic("out1")]
+    services = [
+        rig.start(rig.job([source], out, name=f"job{n}", keys="avro")) for n, out in enumerate(outs)
+    ]
+    for service in services:
+        service.await_ready()
+    subjects = [outs[0].subject, f"{outs[1].name}-key"]
+    for subject in subjects:
+        rig.registry.call("DELETE", f"/subjects/{subject}")
+    for service, subject in zip(services, subjects, strict=True):
+        service.await_log(f"deleted from subject {subject}")
+    services[0].wait_for(lambda: all(map(rig.registry.versions, subjects)), "both subjects")
+    source.send({"id": 1}, key=rig.registry.encode(key_id, {"id": 2}))
+    for out in outs:
+        [written] = out.await_records(1)
+        assert (rig.registry.decode(written.key), written.value) == ({"id": 2}, {"id": 1})
+
+
+def test_plan_checks_a_transitive_level_and_leads_with_the_field(rig, source):
+    out = rig.topic("out", record("Order", id="int", note=("string", "")))
+    out.register(record("Order", id="int"))
+    source.register(record("Order", id="int", note=("int", 0)))
+    job = rig.job([source], out)
+    rig.command("plan", job)
+    rig.registry.set_level(out.subject, "BACKWARD_TRANSITIVE")
+    for refused in (rig.command("plan", job, status=3), rig.run(job, status=3)):
+        assert "`note`" in refused.error.splitlines()[0]
+        assert len(refused.error.splitlines()) <= 4
+
+
+def test_a_rule_set_gets_a_warning(rig, source):
+    def add_rules(request):
+        if f"{source.subject}/versions/1" not in request.path:
+            return None
+        rules = {"ruleSet": {"domainRules": [{"name": "pii", "type": "ENCRYPT"}]}}
+        return Answer(200, json.dumps(proxy.forward(request).json() | rules).encode())
+
+    proxy = rig.proxy()
+    proxy.fault = add_rules
+    job = rig.job([source], rig.topic("out"), registry={"url": proxy.url})
+    warning = f"{source.subject} has a rule set (ENCRYPT)"
+    assert warning in " ".join(rig.command("plan", job).stdout.split())
+    assert rig.run(job).stderr.count(warning) == 1

@@ -276,7 +276,7 @@ static void a_refused_change_names_the_field(void **state)
 {
     (void)state;
     assert_true(launch(NULL));
-    script_add((struct script_rule){.request = REGISTERING, 409});
+    script_add((struct script_rule){.request = REGISTERING, 409, "{'message':'a\\n  dump'}"});
     uint32_t id = script_register(
         "a-value", "{'type':'record','name':'A','fields':[{'name':'n','type':'string'}]}");
     assert_int_equal(find(0, id), CATALOG_PENDING);
@@ -284,6 +284,8 @@ static void a_refused_change_names_the_field(void **state)
     fixture_assert_contains(err.message, "subject out-value");
     fixture_assert_contains(err.message, "`n`");
     fixture_assert_contains(err.message, "cast");
+    assert_true(strstr(err.message, "`n`") < strchr(err.message, '\n'));
+    assert_true(strstr(err.message, "cast") < strstr(err.message, "409, a dump"));
 }
 
 static void refused_credentials_end_a_launch_but_not_a_run(void **state)
@@ -321,6 +323,82 @@ static void differing_key_subjects_get_a_warning(void **state)
         assert_int_equal(draft->warnings.count, differ);
         draft_destroy(draft);
     }
+}
+
+static void a_launch_reads_each_subject_once(void **state)
+{
+    (void)state;
+    assert_true(launch(SET("inputs.1.subjects:=[\"b-value\",\"a-value\"]")));
+    assert_int_equal(script_count(REGISTERING), 1);
+    assert_int_equal(script_count("GET /subjects/a-value/versions"), 2); /* the list, version 1 */
+}
+
+static void key_subjects_are_in_the_context_of_the_values(void **state)
+{
+    (void)state;
+    script_register(":.eu:a-value", script_record("A", "n"));
+    script_register(":.eu:a-key", "'int'");
+    script_register("a-key", "'string'");
+    assert_true(launch(SET("keys=avro", "output.subject=:.us:out-value",
+                           "inputs:=[{\"topic\":\"a\",\"subjects\":[\":.eu:a-value\"]}]")));
+    assert_int_equal(report.plan->key_schema->kind, AW_INT);
+    assert_int_equal(script_count("POST /subjects/%3A.us%3Aout-key/versions"), 1);
+}
+
+static void an_id_that_fails_holds_up_no_other(void **state)
+{
+    (void)state;
+    assert_true(launch(NULL));
+    script_add((struct script_rule){.request = "GET /schemas/ids/", 500});
+    struct aw_schema_ref failing = {.id = 999};
+    while (script_count("GET /schemas/ids/999") < 2) {
+        assert_int_equal(catalog_find(named(0), CATALOG_VALUE, &failing, 0, &entry, &err),
+                         CATALOG_PENDING);
+        assert_true(turn());
+        assert_true(report.registry_up);
+    }
+    /* Its look-up fails too, but its subject lists it. */
+    assert_int_equal(find(0, script_register("a-value", script_record("A", "n x"))), CATALOG_FOUND);
+}
+
+static enum catalog_answer find_overdue(uint32_t id)
+{
+    return catalog_find(named(0), CATALOG_VALUE, &(struct aw_schema_ref){.id = id}, 0, &entry,
+                        &err);
+}
+
+static void a_forbidden_id_is_unknown_only_while_the_subjects_can_be_read(void **state)
+{
+    (void)state;
+    assert_true(launch(NULL));
+    script_add((struct script_rule){.request = "GET", 403});
+    while (report.registry_up) {
+        assert_int_equal(find_overdue(999), CATALOG_PENDING);
+        assert_true(turn());
+    }
+    script_clear();
+    script_add((struct script_rule){.request = "GET /schemas/ids/", 403});
+    while (find_overdue(999) != CATALOG_BAD)
+        assert_true(turn());
+    assert_int_equal(err.kind, AW_ERROR_UNKNOWN_SCHEMA);
+    fixture_assert_contains(err.message, "403");
+    assert_int_equal(find(0, script_register("a-value", script_record("A", "n x"))), CATALOG_FOUND);
+}
+
+static void a_schema_known_only_by_guid_gets_a_number_that_no_record_can_name(void **state)
+{
+    (void)state;
+    assert_true(launch(SET(ENRICH)));
+    script_add((struct script_rule){.request = "GET /schemas/guids/",
+                                    200,
+                                    "{'schema':'{`type`:`record`,`name`:`B`,`fields`:[]}'}"});
+    struct aw_schema_ref ref = {.by_guid = true};
+    while (catalog_find(named(1), CATALOG_VALUE, &ref, INT64_MAX, &entry, &err) != CATALOG_FOUND)
+        assert_true(turn());
+    assert_true(entry->schema_id > INT32_MAX);
+    assert_ptr_equal(catalog_recall(named(1), entry->schema_id), entry);
+    ref = (struct aw_schema_ref){.id = entry->schema_id};
+    assert_int_equal(catalog_find(named(1), CATALOG_VALUE, &ref, 0, &entry, &err), CATALOG_PENDING);
 }
 
 #define PATTERN "inputs:=[{\"pattern\":\"p.\"},{\"topic\":\"b\"}]"
@@ -434,6 +512,11 @@ int main(void)
         TEST(a_refused_change_names_the_field),
         TEST(refused_credentials_end_a_launch_but_not_a_run),
         TEST(differing_key_subjects_get_a_warning),
+        TEST(a_launch_reads_each_subject_once),
+        TEST(key_subjects_are_in_the_context_of_the_values),
+        TEST(an_id_that_fails_holds_up_no_other),
+        TEST(a_forbidden_id_is_unknown_only_while_the_subjects_can_be_read),
+        TEST(a_schema_known_only_by_guid_gets_a_number_that_no_record_can_name),
         TEST(a_patterns_topics_take_its_place_in_order_of_name),
         TEST(a_topic_with_no_subject_is_waited_for_alone),
         TEST(a_closed_topics_subject_is_left_alone_and_may_be_gone),

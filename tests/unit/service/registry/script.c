@@ -16,6 +16,7 @@ static struct transport *memory;
 static struct registry *back_door;
 static struct script_rule rules[MAX_RULES];
 static size_t rule_count;
+static size_t widest;
 static json_t *counts; /* by request */
 
 static bool starts_with(const char *text, const char *start)
@@ -44,34 +45,42 @@ static const struct script_rule *take_rule(const char *request)
     return NULL;
 }
 
-static bool follow(const struct script_rule *rule, struct transport_reply *reply,
-                   struct aw_error *err)
+static void follow(const struct script_rule *rule, struct transport_exchange *exchange)
 {
     if (rule->before != NULL)
         rule->before();
-    if (rule->status == 0)
-        return AW_FAIL(err, AW_ERROR_TRANSIENT, "no answer");
+    if (rule->status == 0) {
+        aw_error_set(&exchange->error, AW_ERROR_TRANSIENT, "no answer");
+        return;
+    }
     struct aw_buffer text = {0};
-    json_t *body = json_loads(unquote(rule->body != NULL ? rule->body : "", &text), 0, NULL);
-    *reply = (struct transport_reply){rule->status, body, rule->retry_after_ms};
+    unquote(rule->body != NULL ? rule->body : "", &text);
+    json_t *body = exchange->request.as_text && rule->status == HTTP_OK
+                       ? json_string(aw_buffer_text(&text))
+                       : json_loads(aw_buffer_text(&text), 0, NULL);
+    exchange->reply = (struct transport_reply){rule->status, body, rule->retry_after_ms};
     aw_buffer_free(&text);
-    return true;
 }
 
-static bool exchange(struct transport *transport, const struct transport_request *request,
-                     struct transport_reply *reply, struct aw_error *err)
+static void exchange(struct transport *transport, struct transport_exchange *exchanges,
+                     size_t count, const atomic_bool *interrupted)
 {
     (void)transport;
-    char *line = aw_format_text("%s %s", request->body != NULL ? "POST" : "GET", request->path);
     pthread_mutex_lock(&lock);
-    json_object_set_new(counts, line,
-                        json_integer(json_integer_value(json_object_get(counts, line)) + 1));
-    const struct script_rule *rule = take_rule(line);
-    bool answered =
-        rule != NULL ? follow(rule, reply, err) : memory->exchange(memory, request, reply, err);
+    widest = count > widest ? count : widest;
+    for (size_t i = 0; i < count; i++) {
+        const struct transport_request *request = &exchanges[i].request;
+        char *line = aw_format_text("%s %s", request->body != NULL ? "POST" : "GET", request->path);
+        json_object_set_new(counts, line,
+                            json_integer(json_integer_value(json_object_get(counts, line)) + 1));
+        const struct script_rule *rule = take_rule(line);
+        if (rule != NULL)
+            follow(rule, &exchanges[i]);
+        else
+            memory->exchange(memory, &exchanges[i], 1, interrupted);
+        free(line);
+    }
     pthread_mutex_unlock(&lock);
-    free(line);
-    return answered;
 }
 
 static void destroy(struct transport *transport)
@@ -83,10 +92,11 @@ static void destroy(struct transport *transport)
 
 struct registry *script_start(void)
 {
-    static struct transport scripted = {"scripted", exchange, destroy};
+    static struct transport scripted = {"scripted", "scripted", exchange, destroy};
     memory = transport_in_memory();
     back_door = registry_over(memory);
     counts = json_object();
+    widest = 0;
     rule_count = 0;
     return registry_over(&scripted);
 }
@@ -116,6 +126,11 @@ size_t script_count(const char *request)
     }
     pthread_mutex_unlock(&lock);
     return count;
+}
+
+size_t script_widest(void)
+{
+    return widest;
 }
 
 uint32_t script_register(const char *subject, const char *schema)

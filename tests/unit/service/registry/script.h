@@ -24,6 +24,9 @@ void script_clear(void);
 /* How many requests have started so. */
 size_t script_count(const char *request);
 
+/* The most requests that were sent side by side. */
+size_t script_widest(void);
+
 /* Registers behind the client's back, and returns the id. */
 uint32_t script_register(const char *subject, const char *schema);
 

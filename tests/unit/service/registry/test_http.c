@@ -45,11 +45,12 @@ static void a_jobs_header_replaces_the_default_of_that_name(void **state)
     struct registry *registry = registry_connect(&job->registry);
     struct registry_version latest;
     struct aw_error err;
-    assert_int_equal(registry_read_latest(registry, "s", &arena, &latest, &err), REGISTRY_DENIED);
+    assert_int_equal(registry_read_latest(registry, "s", &arena, &latest, &err),
+                     REGISTRY_FORBIDDEN);
     MHD_stop_daemon(server);
 
     const char *request = aw_buffer_text(&seen);
-    fixture_assert_contains(request, "GET /api/subjects/s/versions/latest\n");
+    fixture_assert_contains(request, "GET /api/subjects/s/versions\n");
     fixture_assert_contains(request, "\nAccept: application/vnd.schemaregistry.v1+json, ");
     fixture_assert_contains(request, "\ncontent-type: application/json\n");
     assert_null(strstr(request, "Content-Type"));
