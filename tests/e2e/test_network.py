@@ -53,7 +53,8 @@ def before_next(relay, api, action):
 
 def test_a_late_commit_does_not_commit_part_of_the_next_transaction(rig, relay):
     source, out = NumberedInput(rig, "in"), rig.topic("out")
-    job, service = start(rig, relay, source.topic, out)
+    # A static member takes its own place again without waiting for a session to time out.
+    job, service = start(rig, relay, source.topic, out, {"group.instance.id": "only"})
     source.send(1)
     service.await_metric(WRITTEN, 1)
     lost = lose_next(relay, Api.END_TXN)
@@ -61,17 +62,17 @@ def test_a_late_commit_does_not_commit_part_of_the_next_transaction(rig, relay):
     service.await_metric(WRITTEN, 2)
 
     # It arrives when the next transaction has its record, but not yet its offsets.
-    def deliver_and_kill(request):
-        service.wait_for(lambda: out.ends()[0] > end, "the record")
-        relay.deliver(lost[0])
-        service.kill()
-        request.link.reset()
+    def drop_offsets(request):
+        request.dropped = request.api == Api.ADD_OFFSETS_TO_TXN
 
-    assert len(out.read()) == 2
-    [end] = out.ends()
-    done = before_next(relay, Api.ADD_OFFSETS_TO_TXN, deliver_and_kill)
+    # The record, then its commit marker, twice.
+    wait_for(lambda: out.ends() == [4], "the markers")
+    relay.on_request = drop_offsets
     source.send(1)
-    wait_for(done.is_set, "the late commit")
+    service.wait_for(lambda: out.ends() == [5], "the record")
+    relay.deliver(lost[0])
+    service.kill()
+    relay.on_request = lambda _: None
     rig.run(job)
     assert_once_in_order(out.read(), source)
 

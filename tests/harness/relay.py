@@ -17,7 +17,6 @@ from stack.server import LOOPBACK
 class Api(IntEnum):
     PRODUCE = 0
     FETCH = 1
-    HEARTBEAT = 12
     INIT_PRODUCER_ID = 22
     ADD_PARTITIONS_TO_TXN = 24
     ADD_OFFSETS_TO_TXN = 25
@@ -45,6 +44,7 @@ class Link:
 class Request:
     link: Link
     body: bytes
+    dropped: bool = False
 
     @property
     def api(self) -> int:
@@ -52,7 +52,7 @@ class Request:
 
 
 class KafkaRelay:
-    """`on_request` sees each request first. It may block, change the body or reset the link."""
+    """`on_request` sees each request first. It may block, change or drop it, or reset its link."""
 
     def __init__(self, kafka: Kafka) -> None:
         [broker] = kafka.admin.list_topics(timeout=PATIENCE_S).brokers.values()
@@ -101,7 +101,7 @@ class KafkaRelay:
                 request = Request(link, body)
                 link.apis.add(request.api)
                 self.on_request(request)
-                if not link.silent:
+                if not link.silent and not request.dropped:
                     under_way.put((time.monotonic() + self.delay_s, request.body))
         finally:
             under_way.put(None)
