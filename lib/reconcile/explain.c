@@ -233,8 +233,10 @@ static void advise_remedy(const json_t *change, struct aw_error *err)
         aw_error_advise(err, "to keep the name, set output.record_name to %s, or leave it out",
                         from);
     } else if (strcmp(kind, "removed") == 0) {
-        aw_error_advise(err, "to keep `%s`, undo the `fields`, `drop` or `rename` that excludes it",
-                        path);
+        aw_error_advise(
+            err,
+            "to keep `%s`, undo the `fields`, `drop`, `rename` or `output.drop` that excludes it",
+            path);
     } else if (from == NULL || strcmp(kind, "nullable") == 0) {
         aw_error_advise(err, "to leave `%s` out, `drop` it from the inputs that have it", path);
     } else if (*path != '\0') {

@@ -95,14 +95,29 @@ bool aw_begin_drops(struct merger *merger, struct group *top)
     return true;
 }
 
+/* Whether an input of `column` also has a field that is called `name` now. */
+static bool has_sibling(struct columns columns, const struct column *column, const char *name)
+{
+    for (size_t i = 0; i < columns.count; i++) {
+        const struct column *other = &columns.items[i];
+        if (strcmp(other->name, name) == 0 && aw_column_strand(other, column->subjects[0]) != NULL)
+            return true;
+    }
+    return false;
+}
+
 /* As with an input's `drop`, a field that its producer renames does not escape. */
-static void apply_rule(struct merger *merger, struct column *column, const char *name)
+static void apply_rule(struct merger *merger, struct columns columns, struct column *column,
+                       const char *name)
 {
     column->rule = aw_named_get(&merger->drops->children, name);
     size_t count = 0;
     const char **former_names = aw_column_former_names(merger->arena, column, &count);
-    for (size_t i = 0; column->rule == NULL && strcmp(name, column->name) == 0 && i < count; i++)
-        column->rule = aw_named_get(&merger->drops->children, former_names[i]);
+    for (size_t i = 0; column->rule == NULL && strcmp(name, column->name) == 0 && i < count; i++) {
+        struct drop_rule *rule = aw_named_get(&merger->drops->children, former_names[i]);
+        if (rule != NULL && !has_sibling(columns, column, former_names[i]))
+            column->rule = rule;
+    }
     if (column->rule != NULL) {
         column->rule->is_found = true;
         column->is_dropped = column->rule->drops;
@@ -111,13 +126,13 @@ static void apply_rule(struct merger *merger, struct column *column, const char 
 
 size_t aw_set_dropped_aside(struct merger *merger, struct columns *columns, struct aw_field *fields)
 {
+    for (size_t i = 0; merger->drops != NULL && i < columns->count; i++)
+        apply_rule(merger, *columns, &columns->items[i], fields[i].name);
     struct columns dropped = {0};
     const char **names = NULL;
     size_t kept = 0;
     for (size_t i = 0, name_count = 0; i < columns->count; i++) {
         struct column column = columns->items[i];
-        if (merger->drops != NULL)
-            apply_rule(merger, &column, fields[i].name);
         if (column.is_dropped) {
             AW_PUSH(merger->arena, dropped.items, dropped.count, column);
             AW_PUSH(merger->arena, names, name_count, fields[i].name);

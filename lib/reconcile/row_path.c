@@ -15,6 +15,24 @@ struct aw_bytes aw_path_split(const char *path, const char **rest)
     return (struct aw_bytes){(const uint8_t *)path, length};
 }
 
+static bool is_named(const char *name, struct aw_bytes wanted)
+{
+    return strlen(name) == wanted.size && memcmp(name, wanted.data, wanted.size) == 0;
+}
+
+/* Aliases count too, as the version that had such a name may be deleted. */
+static void add_former_names(struct aw_arena *arena, const struct strand *strand,
+                             const char ***names, size_t *count)
+{
+    for (size_t i = 0; i < strand->former_name_count; i++)
+        AW_PUSH(arena, *names, *count, strand->former_names[i]);
+    for (size_t i = 0; i < strand->shape->member_count; i++) {
+        const struct aw_field *field = strand->shape->members[i].field;
+        for (size_t j = 0; j < field->alias_count; j++)
+            AW_PUSH(arena, *names, *count, field->aliases[j]);
+    }
+}
+
 /* A column that records its source keeps its published name through an alias. */
 const char **aw_column_former_names(struct aw_arena *arena, const struct column *column,
                                     size_t *count)
@@ -22,16 +40,10 @@ const char **aw_column_former_names(struct aw_arena *arena, const struct column 
     const char **names = NULL;
     *count = 0;
     for (size_t i = 0; column->provenance == NULL && i < column->strand_count; i++) {
-        const struct strand *strand = column->strands[i];
-        for (size_t j = 0; !strand->renamed && j < strand->former_name_count; j++)
-            AW_PUSH(arena, names, *count, strand->former_names[j]);
+        if (!column->strands[i]->renamed)
+            add_former_names(arena, column->strands[i], &names, count);
     }
     return names;
-}
-
-static bool is_named(const char *name, struct aw_bytes wanted)
-{
-    return strlen(name) == wanted.size && memcmp(name, wanted.data, wanted.size) == 0;
 }
 
 static bool was_named(const struct column *column, struct aw_bytes name)

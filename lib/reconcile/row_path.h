@@ -6,7 +6,7 @@
 /* The first name of a path. `rest` becomes what follows it, or NULL. */
 struct aw_bytes aw_path_split(const char *path, const char **rest);
 
-/* The earlier names of a column whose name follows the inputs' newest, in `arena`. */
+/* The earlier names and aliases of a column whose name follows the inputs' newest, in `arena`. */
 const char **aw_column_former_names(struct aw_arena *arena, const struct column *column,
                                     size_t *count);
 

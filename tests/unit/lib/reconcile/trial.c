@@ -210,6 +210,31 @@ bool assert_advised_cast_works(const struct trial_job *job)
     return true;
 }
 
+/* Quotes become single, and those inside a text form backticks. */
+static const char *requoted(const char *text)
+{
+    char *result = aw_arena_copy_text(&arena, text);
+    char *kept = result;
+    for (const char *at = text; *at != '\0'; at++) {
+        bool is_inner = at[0] == '\\' && at[1] == '"';
+        at += is_inner;
+        *kept++ = (char)(is_inner ? '`' : *at == '"' ? '\'' : *at);
+    }
+    *kept = '\0';
+    return result;
+}
+
+const char *trial_text(const struct aw_type *type, struct aw_bytes record)
+{
+    struct aw_buffer text = {0};
+    struct aw_error err;
+    if (!aw_text_format(type, record, &text, &err))
+        fail_msg("the result is no record of its type: %s", err.message);
+    const char *result = requoted(aw_buffer_text(&text));
+    aw_buffer_free(&text);
+    return result;
+}
+
 const char *trial_run(const struct aw_mapping *mapping, const struct aw_type *from,
                       const struct aw_type *to, const char *json)
 {
@@ -222,25 +247,12 @@ const char *trial_run(const struct aw_mapping *mapping, const struct aw_type *fr
 
     struct aw_workspace *workspace = aw_workspace_create();
     struct aw_buffer out = {0};
-    struct aw_buffer text = {0};
-    if (!aw_program_run(program, aw_buffer_bytes(&in), workspace, &out, &err))
-        aw_buffer_printf(&text, "bad: %s", err.message);
-    else if (!aw_text_format(to, aw_buffer_bytes(&out), &text, &err))
-        fail_msg("the result of %s: %s", json, err.message);
-    char *result = aw_arena_copy_text(&arena, aw_buffer_text(&text));
+    const char *result = aw_program_run(program, aw_buffer_bytes(&in), workspace, &out, &err)
+                             ? trial_text(to, aw_buffer_bytes(&out))
+                             : requoted(aw_arena_printf(&arena, "bad: %s", err.message));
     aw_workspace_destroy(workspace);
     aw_buffer_free(&in);
     aw_buffer_free(&out);
-    aw_buffer_free(&text);
-
-    /* Quotes become single, and those inside a text form backticks. */
-    char *kept = result;
-    for (const char *at = result; *at != '\0'; at++) {
-        bool is_inner = at[0] == '\\' && at[1] == '"';
-        at += is_inner;
-        *kept++ = (char)(is_inner ? '`' : *at == '"' ? '\'' : *at);
-    }
-    *kept = '\0';
     return result;
 }
 

@@ -64,6 +64,9 @@ bool assert_advised_cast_works(const struct trial_job *job);
 /* The output schema as compact JSON. */
 const char *trial_json(const struct aw_reconciled *result);
 
+/* The text form of a record. */
+const char *trial_text(const struct aw_type *type, struct aw_bytes record);
+
 /* The text form of what `mapping` makes of `json`, or `bad: ` and the error. */
 const char *trial_run(const struct aw_mapping *mapping, const struct aw_type *from,
                       const struct aw_type *to, const char *json);
