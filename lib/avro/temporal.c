@@ -77,6 +77,18 @@ static int64_t days_of(struct date date)
            date.day - 1 - DAYS_BEFORE_1970;
 }
 
+int64_t aw_month_of_day(int64_t day)
+{
+    struct date date = date_of(day);
+    return date.year * 12 + date.month - 1;
+}
+
+int64_t aw_first_day_of_month(int64_t month)
+{
+    int64_t year = divide(month, 12, &month);
+    return days_of((struct date){year, month + 1, 1});
+}
+
 static int64_t units_per_second(const struct aw_type *type)
 {
     static const int64_t units[] = {1, 1000, 1000000, 1000000000};

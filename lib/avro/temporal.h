@@ -21,6 +21,10 @@ void aw_temporal_format(const struct aw_type *type, int64_t value, struct aw_buf
 AW_MUST_USE bool aw_temporal_parse(const struct aw_type *type, struct aw_bytes text,
                                    int64_t *value);
 
+/* Months count from January of the year 0, and days from 1970. */
+int64_t aw_month_of_day(int64_t day);
+int64_t aw_first_day_of_month(int64_t month);
+
 /* How many of the type's units a day has. */
 int64_t aw_temporal_day(const struct aw_type *type);
 
