@@ -194,8 +194,14 @@ static bool read_part(struct versions *versions, struct listings *listings,
         struct subject_versions *subject = &part->subjects[i];
         const struct registry_subject *listing =
             list_subject(versions->registry, listings, subject->name, err);
-        if (listing == NULL ||
-            (listing->count > 0 && !take_listing(versions, part, subject, listing, err)))
+        if (listing == NULL)
+            return false;
+        struct registry_subject own = *listing;
+        if (own.count > 0 && input->topic.settings->framing == AW_FRAMING_APICURIO &&
+            registry_use_global_ids(versions->registry, subject->name, &listings->arena, &own,
+                                    err) != REGISTRY_OK)
+            return false;
+        if (own.count > 0 && !take_listing(versions, part, subject, &own, err))
             return false;
         if (subject->count == 0 && required)
             return refuse_missing(input, which, subject->name, err);

@@ -68,7 +68,7 @@ static const struct decoder *find_decoder(struct printer *printer, const struct 
         subject = printer->job->output.subject;
     const struct registry_schema *schema = NULL;
     enum registry_status status = registry_find(printer->registry, subject, ref, &schema, err);
-    if (status == REGISTRY_DENIED || status == REGISTRY_UNAVAILABLE)
+    if (status == REGISTRY_DENIED || status == REGISTRY_FORBIDDEN || status == REGISTRY_UNAVAILABLE)
         return NULL;
     decoder = aw_arena_allocate(&printer->arena, 1, sizeof *decoder);
     if (status == REGISTRY_OK && schema->type != NULL) {

@@ -123,10 +123,9 @@ static bool add_folder_schemas(struct samples *samples, const char *subject, con
     return true;
 }
 
-static bool add_subject(struct samples *samples, const char *subject, bool required,
-                        struct sample_schemas *schemas, struct aw_error *err)
+static bool add_subject(struct samples *samples, const char *subject, const char *stem,
+                        bool required, struct sample_schemas *schemas, struct aw_error *err)
 {
-    const char *stem = stem_of(&samples->arena, subject);
     size_t before = schemas->count;
     for (size_t i = 0; i < samples->named_schemas.count; i++) {
         const char *path = assigned_to(samples->named_schemas.items[i], stem);
@@ -287,11 +286,15 @@ static bool load_topic(struct samples *samples, uint32_t index, int64_t now_ms,
     struct sample_topic *topic = &samples->topics[index];
     struct wanted wanted = find_wanted(samples, topic->name);
     for (size_t i = 0; i < wanted.subject_count; i++) {
-        if (!add_subject(samples, wanted.subjects[i], true, &topic->values, err))
+        const char *subject = wanted.subjects[i];
+        if (!add_subject(samples, subject, stem_of(&samples->arena, subject), true, &topic->values,
+                         err))
             return false;
     }
-    if (!add_subject(samples, aw_arena_printf(&samples->arena, "%s-key", topic->name),
-                     wanted.needs_key, &topic->keys, err))
+    if (!add_subject(samples,
+                     registry_key_subject(&samples->arena, topic->name, wanted.subjects[0]),
+                     aw_arena_printf(&samples->arena, "%s-key", topic->name), wanted.needs_key,
+                     &topic->keys, err))
         return false;
     topic->file = find_records(samples, topic->name);
     return topic->file.path == NULL || (read_text(&samples->arena, &topic->file, err) &&

@@ -22,13 +22,15 @@ enum step step_resolve(struct engine *engine, struct lane *lane, const struct re
                        struct headers headers, enum catalog_part part, struct resolved *resolved)
 {
     bool is_key = part == CATALOG_KEY;
-    struct aw_bytes header =
-        headers_last(headers, is_key ? AW_KEY_SCHEMA_HEADER : AW_VALUE_SCHEMA_HEADER);
+    struct aw_frame_headers framing = {0};
+    for (size_t i = 0; i < headers.count; i++)
+        aw_frame_note_header(&framing, is_key, headers.items[i].name, headers.items[i].value);
     struct aw_schema_ref ref;
     bool doubted = record->offset < lane->doubt.end;
     enum catalog_answer answer = CATALOG_BAD;
-    if (AW_LIKELY(aw_frame_read(is_key ? record->key : record->value, header, &ref, &resolved->body,
-                                engine->err)))
+    if (AW_LIKELY(aw_frame_split(engine->job->inputs[lane->place.input].framing,
+                                 is_key ? record->key : record->value, &framing, &ref,
+                                 &resolved->body, engine->err)))
         answer = catalog_find(engine->schema_inputs[lane->place.input], part, &ref,
                               doubted ? lane->doubt.deadline_ms : INT64_MAX, &resolved->entry,
                               engine->err);

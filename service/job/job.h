@@ -1,6 +1,7 @@
 /* A checked job, with every default filled in. Immutable once loaded; any thread may read it. */
 #pragma once
 
+#include "lib/avro/framing.h"
 #include "lib/reconcile/reconcile.h"
 #include "service/base/log.h"
 
@@ -100,6 +101,7 @@ struct job_input {
     const struct pattern *compiled_pattern;
     const char **subjects; /* with a pattern, only those that were given */
     size_t subject_count;
+    enum aw_framing framing;
     struct aw_selection selection;
     struct job_position start;
     struct job_position until; /* heads */

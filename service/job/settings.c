@@ -77,6 +77,10 @@ const struct setting settings[] = {
              "the dead letters, or a topic that another input names or matches first."},
     {"inputs[].subjects", SETTING_SUBJECTS, INPUT_ARRAY(subjects, subject_count), .minimum = 1,
      .derived = "`[TOPIC-value]`", .help = "The subjects that hold the topic's value schemas."},
+    {"inputs[].framing", SETTING_WORD, INPUT(framing), WORDS("confluent", "apicurio"),
+     .fallback = "confluent",
+     .help = "How values and Avro keys name their schema. `apicurio` reads Apicurio 2's 8-byte "
+             "global id, from its header or else after a zero byte."},
     {"inputs[].start", SETTING_POSITION, INPUT(start), WORDS("earliest", "latest"),
      .fallback = "earliest",
      .help = "The first record to read, inclusive. It is resolved once, when the job first starts; "

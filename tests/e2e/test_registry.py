@@ -14,7 +14,7 @@ from harness import record
 from harness.proxy import refusal
 from harness.registry import PREFIX_SIZE
 from harness.waiting import PATIENCE_S
-from harness.web import Answer
+from harness.web import Answer, exchange
 
 
 @pytest.fixture
@@ -225,3 +225,104 @@ def test_a_rule_set_gets_a_warning(rig, source):
     warning = f"{source.subject} has a rule set (ENCRYPT)"
     assert warning in " ".join(rig.command("plan", job).stdout.split())
     assert rig.run(job).stderr.count(warning) == 1
+
+
+def native(rig, method, path, body=None, headers=None):
+    url = rig.registry.url.replace("/ccompat/v6", "/registry/v2") + path
+    payload = None if body is None else json.dumps(body).encode()
+    answer = exchange(method, url, payload, headers or {"Content-Type": "application/json"})
+    assert answer.status in (200, 204), answer.text
+    return answer.json() if answer.body else None
+
+
+def global_id(rig, subject):
+    """Of the subject's latest version, as Apicurio's serializers write it."""
+    meta = native(rig, "GET", f"/groups/default/artifacts/{subject}/meta")
+    return meta["globalId"].to_bytes(8, "big")
+
+
+def bare(rig, schema_id, value):
+    return rig.registry.encode(schema_id, value)[PREFIX_SIZE:]
+
+
+def send_as_apicurio(rig, topic, value, key, in_headers):
+    key_subject = f"{topic.name}-key"
+    key = bare(rig, rig.registry.register(key_subject, record("Key", id="int")), {"id": key})
+    value = bare(rig, topic.schema_id, value)
+    ids = {"key": global_id(rig, key_subject), "value": global_id(rig, topic.subject)}
+    if in_headers:
+        headers = [(f"apicurio.{part}.globalId", ids[part]) for part in ids]
+        headers += [(f"apicurio.{part}.encoding", b"BINARY") for part in ids]
+        topic.send(value, key=key, headers=headers)
+    else:
+        topic.send(b"\0" + ids["value"] + value, key=b"\0" + ids["key"] + key)
+
+
+def test_apicurios_framing_is_read_beside_confluents_while_it_evolves(rig, source):
+    other = rig.topic("other", record("Other", id="int"))
+    out, dead = rig.topic("out"), rig.topic("dead")
+    job = rig.job([{"topic": source, "framing": "apicurio"}, other], out, dead_letter={"topic": dead})
+    service = rig.start(job)
+    send_as_apicurio(rig, source, {"id": 0}, 1, in_headers=True)
+    [first] = out.await_records(1)
+    assert (first.key, first.value) == (b"\x02", {"id": 0})
+    assert first.headers == [
+        ("apicurio.key.globalId", global_id(rig, f"{source.name}-key")),
+        ("apicurio.key.encoding", b"BINARY"),
+    ]
+    source.register(record("Order", id="int", note=("string", "")))
+    send_as_apicurio(rig, source, {"id": 2, "note": "new"}, 2, in_headers=False)
+    assert out.await_values(2)[1] == {"id": 2, "note": "new"}
+
+    source.send({"id": 3, "note": "in Confluent's framing"})
+    send_as_apicurio(rig, other, {"id": 4}, 4, in_headers=True)
+    send_as_apicurio(rig, other, {"id": 5}, 5, in_headers=False)
+    letters = dead.await_records(3)
+    service.stop()
+    for letter in letters:
+        needed = "confluent" if letter.header("avroweld.topic") == source.name else "apicurio"
+        assert letter.header("avroweld.reason") == "framing"
+        assert f"`framing: {needed}`" in letter.header("avroweld.error")
+
+
+def test_apicurios_keys_are_rewritten_and_joined(rig, source):
+    names = rig.topic("names", record("Name", name="string"))
+    send_as_apicurio(rig, names, {"name": "Ada"}, 7, in_headers=False)
+    send_as_apicurio(rig, source, {"id": 1}, 7, in_headers=True)
+    stream = {"topic": source, "framing": "apicurio"}
+    side = {"topic": names, "framing": "apicurio", "match": "key"}
+    merged, joined = rig.topic("merged"), rig.topic("joined")
+    rig.run(rig.job([stream], merged, name="merge", keys="avro"))
+    [written] = merged.read()
+    assert (rig.registry.decode(written.key), written.headers) == ({"id": 7}, [])
+    enrich = {"mode": "enrich", "enrich": {"stream": source}, "keys": "avro"}
+    rig.run(rig.job([stream, side], joined, name="join", **enrich))
+    assert joined.values() == [{"id": 1, "name": "Ada"}]
+
+
+def test_a_global_id_is_resolved_with_its_references(rig, source):
+    """The schema is in no subject of the input, so only Apicurio's own API tells of it."""
+    money, artifact = rig.prefix + "money", rig.prefix + "order"
+    rig.registry.register(money, record("Money", cents="long"))
+    rig.registry.register(artifact, record("Order", id="int"))
+    rig.registry.set_level(artifact, "NONE")
+    content = {
+        "content": json.dumps(record("Order", id="int", price="Money")),
+        "references": [{"name": "Money", "artifactId": money, "version": "1"}],
+    }
+    extended = {"Content-Type": "application/create.extended+json"}
+    native(rig, "POST", f"/groups/default/artifacts/{artifact}/versions", content, extended)
+    source.send(b"\x02\x0a", headers=[("apicurio.value.globalId", global_id(rig, artifact))])
+    out = rig.topic("out")
+    rig.run(rig.job([{"topic": source, "framing": "apicurio"}], out))
+    assert out.values() == [{"id": 1, "price": {"cents": 5}}]
+
+
+def test_try_takes_a_job_with_apicurios_framing_and_a_context(rig):
+    (rig.folder / "a.avsc").write_text(json.dumps(record("A", id="int")))
+    (rig.folder / "a-key.avsc").write_text('"int"')
+    (rig.folder / "a.jsonl").write_text('{"id": 1}\n')
+    entry = {"topic": "a", "framing": "apicurio", "subjects": [":.eu:a-value"]}
+    job = rig.job([entry], {"topic": "out"}, keys="avro")
+    tried = rig.command("try", job, "--avsc", f":.eu:a={rig.folder / 'a.avsc'}")
+    assert json.loads(tried.stdout) == {"id": 1}
