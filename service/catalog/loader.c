@@ -351,7 +351,7 @@ static void *serve(void *context)
         read_mail(loader);
         struct task task = next_task(loader);
         int64_t due_ms = task.due_ms > resume_ms ? task.due_ms : resume_ms;
-        if (due_ms > clock_monotonic_ms()) {
+        if (task.run == NULL || due_ms > clock_monotonic_ms()) {
             wait_until(mailbox, due_ms);
             continue;
         }

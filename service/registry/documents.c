@@ -208,7 +208,7 @@ static enum registry_status fetch_reference(struct registry *registry, bool nati
     enum registry_status status =
         native ? document_fetch_native(registry, reference->subject, false, result, err)
                : edition_fetch(registry, reference->subject, reference->version, &edition, err);
-    if (edition != NULL)
+    if (!native && status == REGISTRY_OK)
         *result = edition->document;
     if (status != REGISTRY_ABSENT)
         return status;

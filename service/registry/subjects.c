@@ -64,7 +64,8 @@ enum registry_status subject_list_versions(struct registry *registry, const char
         call.request.path = aw_arena_printf(arena, "%s?offset=%zu", path, result->count);
         call.makes_sense = is_number_list;
     } while (result->count - before == CUT_LIST_SIZE);
-    qsort(result->items, result->count, sizeof *result->items, compare_numbers);
+    if (result->count > 1)
+        qsort(result->items, result->count, sizeof *result->items, compare_numbers);
     return REGISTRY_OK;
 }
 

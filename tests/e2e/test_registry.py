@@ -261,7 +261,9 @@ def send_as_apicurio(rig, topic, value, key, in_headers):
 def test_apicurios_framing_is_read_beside_confluents_while_it_evolves(rig, source):
     other = rig.topic("other", record("Other", id="int"))
     out, dead = rig.topic("out"), rig.topic("dead")
-    job = rig.job([{"topic": source, "framing": "apicurio"}, other], out, dead_letter={"topic": dead})
+    job = rig.job(
+        [{"topic": source, "framing": "apicurio"}, other], out, dead_letter={"topic": dead}
+    )
     service = rig.start(job)
     send_as_apicurio(rig, source, {"id": 0}, 1, in_headers=True)
     [first] = out.await_records(1)
