@@ -43,7 +43,7 @@ struct column {
     bool is_dropped;
     bool has_new_source;              /* so `provenance` replaces the published one */
     int owner;                        /* at the top level: its share */
-    struct drop_rule *rule;           /* what `output.drop` says of it or its fields, or NULL */
+    struct drop_rule *inner_drops;    /* what `output.drop` says of its fields, or NULL */
     const json_t *provenance;         /* for `avroweld.from`, or NULL */
     const struct aw_field *published; /* or NULL */
     const struct slot *slot;

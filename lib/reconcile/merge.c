@@ -153,7 +153,7 @@ static bool settle_column(struct merger *merger, struct column *column)
     }
     merger->trail[merger->trail_length++] = column;
     struct drop_rule *outer_drops = merger->drops;
-    merger->drops = aw_drops_inside(column);
+    merger->drops = column->inner_drops;
     bool settled = column->is_into ? settle_into(merger, slot, column->lacking)
                                    : settle_slot(merger, slot, column->lacking);
     merger->drops = outer_drops;

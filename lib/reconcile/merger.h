@@ -83,9 +83,6 @@ AW_MUST_USE bool aw_begin_drops(struct merger *merger, struct group *top);
 size_t aw_set_dropped_aside(struct merger *merger, struct columns *columns,
                             struct aw_field *fields);
 
-/* The rules for the fields inside a column, or NULL. */
-struct drop_rule *aw_drops_inside(const struct column *column);
-
 /* Fails for a path that names no field. Notes the others on the top level. */
 AW_MUST_USE bool aw_finish_drops(struct merger *merger, struct form *top);
 

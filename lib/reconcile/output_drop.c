@@ -110,18 +110,19 @@ static bool has_sibling(struct columns columns, const struct column *column, con
 static void apply_rule(struct merger *merger, struct columns columns, struct column *column,
                        const char *name)
 {
-    column->rule = aw_named_get(&merger->drops->children, name);
+    struct drop_rule *rule = aw_named_get(&merger->drops->children, name);
     size_t count = 0;
     const char **former_names = aw_column_former_names(merger->arena, column, &count);
-    for (size_t i = 0; column->rule == NULL && strcmp(name, column->name) == 0 && i < count; i++) {
-        struct drop_rule *rule = aw_named_get(&merger->drops->children, former_names[i]);
-        if (rule != NULL && !has_sibling(columns, column, former_names[i]))
-            column->rule = rule;
+    for (size_t i = 0; rule == NULL && strcmp(name, column->name) == 0 && i < count; i++) {
+        rule = aw_named_get(&merger->drops->children, former_names[i]);
+        if (rule != NULL && has_sibling(columns, column, former_names[i]))
+            rule = NULL;
     }
-    if (column->rule != NULL) {
-        column->rule->is_found = true;
-        column->is_dropped = column->rule->drops;
-    }
+    if (rule == NULL)
+        return;
+    rule->is_found = true;
+    column->is_dropped = rule->drops;
+    column->inner_drops = rule->children.count > 0 ? rule : NULL;
 }
 
 size_t aw_set_dropped_aside(struct merger *merger, struct columns *columns, struct aw_field *fields)
@@ -152,11 +153,6 @@ size_t aw_set_dropped_aside(struct merger *merger, struct columns *columns, stru
     }
     columns->count = kept + dropped.count;
     return kept;
-}
-
-struct drop_rule *aw_drops_inside(const struct column *column)
-{
-    return column->rule != NULL && column->rule->children.count > 0 ? column->rule : NULL;
 }
 
 /* A path that is noted may be gone from every input: it was a published field that only stayed. But

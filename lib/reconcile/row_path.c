@@ -1,7 +1,6 @@
 #include "lib/reconcile/row_path.h"
 
 #include "lib/base/nearest.h"
-#include "lib/reconcile/merger.h"
 #include "lib/reconcile/support.h"
 
 enum {
@@ -106,7 +105,7 @@ static bool find_in_record(struct walk *walk, const struct form *record, const c
     if (walk->depth == 0)
         search->first = column;
     if (rest == NULL) {
-        search->has_drops_inside = aw_drops_inside(column) != NULL;
+        search->has_drops_inside = column->inner_drops != NULL;
         return true;
     }
     walk->depth++;

@@ -4,7 +4,6 @@
 
 #include "lib/base/memory.h"
 #include "service/base/text.h"
-#include "service/catalog/matches.h"
 
 /* Oldest first; namesakes, which have no number, in the order in which they were met. */
 static int compare_versions(const void *left, const void *right)
@@ -157,10 +156,13 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     const struct input_versions **usable = list_inputs(draft, versions);
     make_request(draft, usable, CATALOG_VALUE);
     make_request(draft, usable, CATALOG_KEY);
+    draft->matches = (struct matches){.reconciled = &draft->parts[CATALOG_VALUE].reconciled,
+                                      .inputs = draft->inputs,
+                                      .input_count = draft->input_count};
     bool writes_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
     if (reconcile_part(draft, CATALOG_VALUE, versions->registry, err) &&
         (!writes_keys || reconcile_part(draft, CATALOG_KEY, versions->registry, err)) &&
-        matches_resolve(draft, err))
+        matches_resolve(&draft->matches, &draft->arena, err))
         return draft;
     draft_destroy(draft);
     return NULL;
@@ -205,7 +207,7 @@ void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
     const struct draft_part *value = &draft->parts[CATALOG_VALUE];
     plan->value_schema = value->reconciled.output;
     plan->key_schema = draft->parts[CATALOG_KEY].reconciled.output;
-    plan->match_shares = draft->match_shares;
+    plan->match_shares = draft->matches.shares;
     if (value->reconciled.share_count > 1) {
         plan->assembler =
             aw_assembler_compile(&draft->arena, plan->value_schema, value->reconciled.owners,

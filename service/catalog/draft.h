@@ -2,6 +2,7 @@
  * and writes nothing to it: `plan` shows a draft, and the catalog publishes one. */
 #pragma once
 
+#include "service/catalog/matches.h"
 #include "service/catalog/warnings.h"
 
 /* A top-level property that only makes a schema's text new to the registry, and holds the version
@@ -28,7 +29,7 @@ struct draft {
     const struct catalog_topic *inputs;
     size_t input_count;
     struct draft_part parts[CATALOG_PART_COUNT]; /* by enum catalog_part */
-    const size_t *const *match_shares;           /* as in the plan */
+    struct matches matches;
     struct warnings warnings; /* about the subjects; the explanation has the others */
 };
 

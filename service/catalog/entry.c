@@ -1,7 +1,5 @@
 #include "service/catalog/entry.h"
 
-#include "service/catalog/matches.h"
-
 static const struct aw_program *compile_mapping(struct draft *draft, const struct draft_part *part,
                                                 size_t input, size_t writer, struct aw_error *err)
 {
@@ -19,7 +17,7 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
                           struct catalog_entry *entry, struct aw_error *err)
 {
     if (has_sides(draft)) {
-        entry->match_programs = matches_compile(draft, input, writer, &draft->arena, err);
+        entry->match_programs = matches_compile(&draft->matches, input, writer, &draft->arena, err);
         if (entry->match_programs == NULL)
             return false;
     }

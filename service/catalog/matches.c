@@ -19,14 +19,14 @@ static bool blame(const struct job_input *side, const char *half, struct aw_erro
 }
 
 /* Of one side's match, the parts that read a writer of `input`. */
-static bool compile_side(const struct draft *draft, size_t side, size_t input, size_t writer,
+static bool compile_side(const struct matches *matches, size_t side, size_t input, size_t writer,
                          const struct aw_program **programs, struct aw_arena *arena,
                          struct aw_error *err)
 {
-    const struct aw_reconciled *reconciled = &draft->parts[CATALOG_VALUE].reconciled;
-    const struct job_input *settings = draft->inputs[side].settings;
+    const struct aw_reconciled *reconciled = matches->reconciled;
+    const struct job_input *settings = matches->inputs[side].settings;
     const struct job_match *match = &settings->match;
-    const size_t *shares = draft->match_shares[reconciled->shares[side] - 1];
+    const size_t *shares = matches->shares[reconciled->shares[side] - 1];
     for (size_t i = 0; i < match->path_count; i++) {
         if (input != side && shares[i] != reconciled->shares[input])
             continue;
@@ -42,37 +42,36 @@ static bool compile_side(const struct draft *draft, size_t side, size_t input, s
     return true;
 }
 
-const struct aw_program *const *const *matches_compile(const struct draft *draft, size_t input,
+const struct aw_program *const *const *matches_compile(const struct matches *matches, size_t input,
                                                        size_t writer, struct aw_arena *arena,
                                                        struct aw_error *err)
 {
-    const struct aw_reconciled *reconciled = &draft->parts[CATALOG_VALUE].reconciled;
+    const struct aw_reconciled *reconciled = matches->reconciled;
     const struct aw_program *const **sides =
         aw_arena_allocate(arena, reconciled->share_count - 1, sizeof *sides);
-    for (size_t side = 0; side < draft->input_count; side++) {
+    for (size_t side = 0; side < matches->input_count; side++) {
         if (reconciled->shares[side] == 0)
             continue;
         const struct aw_program **programs = aw_arena_allocate(
-            arena, draft->inputs[side].settings->match.path_count, sizeof *programs);
+            arena, matches->inputs[side].settings->match.path_count, sizeof *programs);
         sides[reconciled->shares[side] - 1] = programs;
-        if (!compile_side(draft, side, input, writer, programs, arena, err))
+        if (!compile_side(matches, side, input, writer, programs, arena, err))
             return NULL;
     }
     return sides;
 }
 
-static bool find_shares(struct draft *draft, struct aw_error *err)
+static bool find_shares(struct matches *matches, struct aw_arena *arena, struct aw_error *err)
 {
-    const struct aw_reconciled *reconciled = &draft->parts[CATALOG_VALUE].reconciled;
-    const size_t **sides =
-        aw_arena_allocate(&draft->arena, reconciled->share_count - 1, sizeof *sides);
-    draft->match_shares = sides;
-    for (size_t side = 0; side < draft->input_count; side++) {
-        const struct job_input *settings = draft->inputs[side].settings;
+    const struct aw_reconciled *reconciled = matches->reconciled;
+    const size_t **sides = aw_arena_allocate(arena, reconciled->share_count - 1, sizeof *sides);
+    matches->shares = sides;
+    for (size_t side = 0; side < matches->input_count; side++) {
+        const struct job_input *settings = matches->inputs[side].settings;
         if (settings->role == JOB_INPUT)
             continue;
         const struct job_match *match = &settings->match;
-        size_t *shares = aw_arena_allocate(&draft->arena, match->path_count, sizeof *shares);
+        size_t *shares = aw_arena_allocate(arena, match->path_count, sizeof *shares);
         sides[reconciled->shares[side] - 1] = shares;
         for (size_t i = 0; settings->role == JOB_SIDE && i < match->path_count; i++) {
             if (!aw_reconciled_row_share(reconciled, side, match->stream_paths[i], &shares[i], err))
@@ -82,14 +81,14 @@ static bool find_shares(struct draft *draft, struct aw_error *err)
     return true;
 }
 
-bool matches_resolve(struct draft *draft, struct aw_error *err)
+bool matches_resolve(struct matches *matches, struct aw_arena *arena, struct aw_error *err)
 {
-    if (draft->parts[CATALOG_VALUE].reconciled.share_count == 1)
+    if (matches->reconciled->share_count == 1)
         return true;
     struct aw_arena scratch = {0};
-    bool ok = find_shares(draft, err);
-    for (size_t i = 0; ok && i < draft->input_count; i++)
-        ok = matches_compile(draft, i, 0, &scratch, err) != NULL;
+    bool ok = find_shares(matches, arena, err);
+    for (size_t i = 0; ok && i < matches->input_count; i++)
+        ok = matches_compile(matches, i, 0, &scratch, err) != NULL;
     aw_arena_free(&scratch);
     return ok;
 }

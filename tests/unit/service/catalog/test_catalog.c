@@ -163,6 +163,48 @@ static void a_new_version_evolves_the_output(void **state)
     assert_int_equal(entry->schema_id, first_id);
 }
 
+#define CHAINED_SIDES                                                                              \
+    "sides:=[{\"topic\":\"c\",\"into\":\"x\",\"match\":{\"stream\":\"n\",\"side\":\"n\"}},"        \
+    "{\"topic\":\"c\",\"match\":{\"stream\":[\"x.r\",\"n\"],\"side\":[\"n\",\"r\"]}}]"
+
+static void each_part_of_a_match_is_compiled_in_the_share_that_it_reads(void **state)
+{
+    (void)state;
+    uint32_t id = script_register("c-value", script_record("C", "n r"));
+    assert_true(launch(SET(CHAINED_SIDES, "output.drop:=[\"x.r\"]")));
+    assert_fields("n x n_0 r");
+    assert_non_null(report.plan->assembler);
+    assert_int_equal(report.plan->match_shares[1][0], 1);
+    assert_int_equal(report.plan->match_shares[1][1], 0);
+    assert_int_equal(find(1, first_id + 1), CATALOG_FOUND);
+    assert_true(entry->match_programs[1][0] == NULL && entry->match_programs[1][1] != NULL);
+    assert_int_equal(find(2, id), CATALOG_FOUND);
+    assert_true(entry->match_programs[1][0] != NULL && entry->match_programs[1][1] == NULL);
+
+    assert_true(launch(SET(CHAINED_SIDES, "output.drop:=[\"x.r\"]")));
+    assert_int_equal(script_count(REGISTERING), 1);
+    assert_false(launch(SET(CHAINED_SIDES, "sides.0.match.stream=r")));
+    assert_int_equal(err.kind, AW_ERROR_USAGE);
+    fixture_assert_contains(err.message, "sides.0.match.stream");
+}
+
+static void a_sides_key_has_a_text_form_and_no_part_in_the_output_key(void **state)
+{
+    (void)state;
+    script_register("c-value", script_record("C", "n r"));
+    uint32_t ids[] = {script_register("a-key", "\"int\""), script_register("b-key", "\"int\""),
+                      script_register("c-key", "\"string\"")};
+    assert_true(launch(SET("keys=avro", "sides:=[{\"topic\":\"c\",\"match\":\"key\"}]")));
+    assert_int_equal(report.plan->key_schema->kind, AW_INT);
+    for (size_t i = 0; i < 3; i++) {
+        struct aw_schema_ref ref = {.id = ids[i]};
+        assert_int_equal(catalog_find(named(i), CATALOG_KEY, &ref, INT64_MAX, &entry, &err),
+                         CATALOG_FOUND);
+        assert_non_null(entry->text_program);
+        assert_int_equal(entry->program == entry->text_program, i == 2);
+    }
+}
+
 static void a_sides_deleted_version_is_still_recalled(void **state)
 {
     (void)state;
@@ -501,6 +543,8 @@ int main(void)
         TEST(nothing_is_registered_before_it_is_allowed_nor_at_a_restart),
         TEST(a_launch_names_what_is_missing),
         TEST(a_new_version_evolves_the_output),
+        TEST(each_part_of_a_match_is_compiled_in_the_share_that_it_reads),
+        TEST(a_sides_key_has_a_text_form_and_no_part_in_the_output_key),
         TEST(a_sides_deleted_version_is_still_recalled),
         TEST(a_foreign_schema_is_bad_until_its_subject_has_it),
         TEST(a_namesake_and_a_soft_deleted_version_are_accepted),
