@@ -1,24 +1,30 @@
-/* Records on their way in and out. All bytes are borrowed. */
+/* Records as they are read. All bytes are borrowed. */
 #pragma once
 
 #include "lib/base/bytes.h"
 
-/* One partition of one of the job's inputs. */
-struct place {
-    uint32_t input;
+struct topic_partition {
+    uint32_t topic; /* the source's number for it */
     int32_t partition;
 };
 
+enum record_kind {
+    RECORD_DATA,
+    /* The rest are no records, but news in their place among them. */
+    RECORD_END,          /* the partition has been read to its end, at `offset` */
+    RECORD_OUT_OF_RANGE, /* the offset to fetch is not in the partition, and fetching has stopped */
+    RECORD_NO_PARTITION, /* the broker does not know the partition any more */
+};
+
 struct record {
-    struct place place;
+    struct topic_partition from;
     int64_t offset;
     int64_t timestamp_ms; /* negative for none */
     struct aw_bytes key;
     struct aw_bytes value;
-    /* The source's own. NULL marks no record but the news that the partition ends at `offset`. */
-    void *handle;
-    bool lacks_headers; /* known for sure, which saves asking the source */
-    bool is_packed;     /* the source's own too */
+    void *handle; /* the source's own */
+    enum record_kind kind;
+    bool has_headers;
 };
 
 struct header {

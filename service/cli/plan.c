@@ -8,7 +8,7 @@
 #include "service/cli/commands.h"
 #include "service/cli/pattern_topics.h"
 #include "service/cli/plan_text.h"
-#include "service/kafka/boundaries.h"
+#include "service/runtime/boundaries.h"
 
 struct planner {
     const struct job *job;

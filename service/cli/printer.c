@@ -196,7 +196,7 @@ static void append_place(struct printer *printer, const struct record *record)
             aw_buffer_printf(line, "%" PRId64, record->timestamp_ms);
     }
     begin_member(line, ENVELOPE_PARTITION);
-    aw_buffer_printf(line, "%d", record->place.partition);
+    aw_buffer_printf(line, "%d", record->from.partition);
     begin_member(line, ENVELOPE_OFFSET);
     aw_buffer_printf(line, "%" PRId64, record->offset);
 }

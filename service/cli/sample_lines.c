@@ -266,7 +266,7 @@ bool samples_encode(struct sample_topic *topic, uint32_t input, int64_t time_ms,
         topic->records =
             aw_arena_extend(arena, topic->records, topic->record_count, sizeof *topic->records);
         struct sample_record *sample = &topic->records[topic->record_count];
-        sample->record.place.input = input;
+        sample->record.from.topic = input;
         sample->record.offset = (int64_t)topic->record_count++;
         sample->line = rest.line;
         ok = read_next(&encoder, &rest, sample);

@@ -4,9 +4,9 @@
 
 #include "service/base/stop_signal.h"
 #include "service/base/version.h"
-#include "service/engine/engine.h"
 #include "service/http/server.h"
 #include "service/kafka/kafka.h"
+#include "service/runtime/runtime.h"
 
 static bool run_on_kafka(const struct job *job, struct registry *registry,
                          struct metrics_board *board, bool until_end, const atomic_bool *stop,
@@ -15,7 +15,7 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
     struct kafka *kafka = kafka_connect(job, err);
     if (kafka == NULL)
         return false;
-    struct engine_setup setup = {
+    struct runtime_setup setup = {
         .job = job,
         .source = kafka_source(kafka),
         .sink = kafka_sink(kafka),
@@ -25,7 +25,7 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
         .ends_process = true,
         .stop = stop,
     };
-    bool finished = engine_run(&setup, err);
+    bool finished = runtime_run(&setup, err);
     catalog_stop(setup.catalog);
     kafka_disconnect(kafka);
     return finished;

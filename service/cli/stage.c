@@ -14,12 +14,41 @@ static struct stage *stage_of_sink(struct sink *sink)
     return (struct stage *)((char *)sink - offsetof(struct stage, sink));
 }
 
-static bool count_partitions(struct source *self, int32_t *counts, struct aw_error *err)
+static bool add_topic(struct source *self, const char *name, struct aw_error *err)
 {
     (void)err;
-    for (size_t i = 0; i < stage_of_source(self)->samples->job->input_count; i++)
-        counts[i] = 1;
+    static const bool has_leader = true;
+    struct stage *stage = stage_of_source(self);
+    struct aw_arena *arena = &stage->samples->arena;
+    struct topic_description description = {.partition_count = 1, .has_leader = &has_leader};
+    struct stage_topic topic = {samples_find(stage->samples, name), AW_NO_PROGRESS, false, 0,
+                                false};
+    size_t count = stage->topic_count;
+    AW_PUSH(arena, stage->descriptions, count, description);
+    AW_PUSH(arena, stage->topics, stage->topic_count, topic);
     return true;
+}
+
+static bool list_topics(struct source *self, struct aw_buffer *names, struct aw_error *err)
+{
+    (void)err;
+    const struct pattern_topics *matched = &stage_of_source(self)->samples->matched;
+    for (size_t i = 0; i < matched->count; i++)
+        aw_buffer_append(names, matched->names[i], strlen(matched->names[i]) + 1);
+    return true;
+}
+
+static const struct topic_description *describe_topics(struct source *self, struct aw_error *err)
+{
+    (void)err;
+    return stage_of_source(self)->descriptions;
+}
+
+static bool is_compacted(struct source *self, uint32_t topic)
+{
+    (void)self;
+    (void)topic;
+    return false;
 }
 
 static int64_t offset_at(const struct sample_topic *topic, int64_t time_ms)
@@ -37,92 +66,107 @@ static bool find_offsets(struct source *self, struct offset_query *queries, size
                          struct aw_error *err)
 {
     (void)err;
-    const struct sample_topic *topics = stage_of_source(self)->samples->topics;
+    const struct stage_topic *topics = stage_of_source(self)->topics;
     for (size_t i = 0; i < count; i++)
-        queries[i].offset = offset_at(&topics[queries[i].place.input], queries[i].time_ms);
+        queries[i].offset = offset_at(topics[queries[i].of.topic].samples, queries[i].time_ms);
     return true;
 }
 
-static bool read_marks(struct source *self, struct placed_mark *marks, size_t count, bool settled,
-                       struct aw_error *err)
+static bool read_committed(struct source *self, struct committed_query *queries, size_t count,
+                           bool stable, struct aw_error *err)
 {
-    (void)settled;
+    (void)stable;
     (void)err;
     for (size_t i = 0; i < count; i++)
-        marks[i].mark = stage_of_source(self)->inputs[marks[i].place.input].committed;
+        queries[i].progress = stage_of_source(self)->topics[queries[i].of.topic].committed;
     return true;
 }
 
-static bool is_compacted(struct source *self, size_t input)
+static bool subscribe(struct source *self, const uint32_t *topics, size_t count,
+                      struct aw_error *err)
 {
-    (void)self;
-    (void)input;
-    return false;
+    (void)err;
+    struct stage *stage = stage_of_source(self);
+    stage->subscribed = aw_arena_allocate(&stage->samples->arena, count, sizeof *stage->subscribed);
+    stage->subscribed_count = count;
+    for (size_t i = 0; i < count; i++)
+        stage->subscribed[i].topic = topics[i];
+    return true;
 }
 
-/* A group of one never rebalances, so `surrender` is never called. */
-static bool attend_group(struct source *self, struct membership *membership, struct aw_error *err)
+/* A group of one never rebalances, so `release_assignment` is never called. */
+static bool poll_group(struct source *self, struct membership *membership, struct aw_error *err)
 {
     (void)err;
     const struct stage *stage = stage_of_source(self);
-    *membership = (struct membership){
-        .epoch = 1, .places = stage->members, .place_count = stage->member_count};
+    *membership = (struct membership){.generation = 1,
+                                      .partitions = stage->subscribed,
+                                      .partition_count = stage->subscribed_count};
     return true;
 }
 
-static bool fetch(struct source *self, struct place place, int64_t offset, struct aw_error *err)
+static bool fetch(struct source *self, struct topic_partition of, int64_t offset,
+                  struct aw_error *err)
 {
     (void)err;
-    struct stage_input *input = &stage_of_source(self)->inputs[place.input];
-    *input = (struct stage_input){
-        .committed = input->committed, .fetching = true, .next = (size_t)offset};
+    struct stage_topic *topic = &stage_of_source(self)->topics[of.topic];
+    topic->fetching = true;
+    topic->next = offset > 0 ? (size_t)offset : 0;
+    topic->told_end = false;
     return true;
 }
 
-static bool halt(struct source *self, struct place place, struct aw_error *err)
+static bool pause_fetching(struct source *self, struct topic_partition of, struct aw_error *err)
 {
     (void)err;
-    stage_of_source(self)->inputs[place.input].fetching = false;
+    stage_of_source(self)->topics[of.topic].fetching = false;
     return true;
 }
 
-static bool take_next(struct stage *stage, uint32_t index, struct record *record)
+static bool take_next(struct stage *stage, uint32_t number, struct record *record)
 {
-    struct stage_input *input = &stage->inputs[index];
-    struct sample_topic *topic = &stage->samples->topics[index];
-    if (!input->fetching || input->told_end)
+    struct stage_topic *topic = &stage->topics[number];
+    if (!topic->fetching || topic->told_end)
         return false;
-    input->told_end = input->next >= topic->record_count;
-    if (input->told_end) {
-        *record = (struct record){.place.input = index, .offset = (int64_t)topic->record_count};
+    topic->told_end = topic->next >= topic->samples->record_count;
+    if (topic->told_end) {
+        *record =
+            (struct record){.kind = RECORD_END, .offset = (int64_t)topic->samples->record_count};
     } else {
-        *record = topic->records[input->next].record;
-        record->handle = &topic->records[input->next++];
+        struct sample_record *sample = &topic->samples->records[topic->next++];
+        *record = sample->record;
+        record->handle = sample;
+        record->has_headers = sample->headers.count > 0;
     }
+    record->from = (struct topic_partition){number, 0};
     return true;
 }
 
-/* Input after input, so that a result never depends on timing. */
+/* Topic after topic, in the job's order, so that a result never depends on timing. */
 static bool poll_records(struct source *self, struct record *records, size_t capacity,
                          int timeout_ms, size_t *count, struct aw_error *err)
 {
     (void)err;
     struct stage *stage = stage_of_source(self);
     *count = 0;
-    for (uint32_t i = 0; i < stage->samples->job->input_count && *count == 0; i++) {
-        while (*count < capacity && take_next(stage, i, &records[*count]))
-            (*count)++;
+    for (size_t i = 0; i < stage->samples->topic_count && *count == 0; i++) {
+        for (uint32_t number = 0; number < stage->topic_count; number++) {
+            while (stage->topics[number].samples == &stage->samples->topics[i] &&
+                   *count < capacity && take_next(stage, number, &records[*count]))
+                (*count)++;
+        }
     }
     if (*count == 0 && timeout_ms > 0)
         clock_sleep_ms(1);
     return true;
 }
 
-static struct headers read_headers(struct source *self, const struct record *record)
+static struct headers read_headers(struct source *self, const struct record *record,
+                                   struct aw_buffer *room)
 {
-    const struct sample_record *sample = record->handle;
-    stage_of_source(self)->current = sample;
-    return sample->headers;
+    (void)self;
+    (void)room;
+    return ((const struct sample_record *)record->handle)->headers;
 }
 
 static void release(struct source *self, const struct record *record)
@@ -176,40 +220,35 @@ static enum sink_result commit(struct sink *self, const struct committed_offset 
                                size_t count, struct aw_error *err)
 {
     struct stage *stage = stage_of_sink(self);
-    const struct job *job = stage->samples->job;
     for (size_t i = 0; i < count; i++) {
-        size_t input = 0;
-        while (job->inputs[input].topic != offsets[i].topic)
-            input++;
-        if (!aw_mark_read(offsets[i].offset, aw_bytes_of_text(offsets[i].metadata),
-                          &stage->inputs[input].committed, err))
-            return SINK_FAILED;
+        for (size_t k = 0; k < stage->subscribed_count; k++) {
+            struct stage_topic *topic = &stage->topics[stage->subscribed[k].topic];
+            if (strcmp(topic->samples->name, offsets[i].topic) == 0 &&
+                !aw_progress_read(offsets[i].offset, aw_bytes_of_text(offsets[i].metadata),
+                                  &topic->committed, err))
+                return SINK_FAILED;
+        }
     }
     return SINK_DONE;
 }
 
 void stage_init(struct stage *stage, struct samples *samples)
 {
-    const struct job *job = samples->job;
     *stage = (struct stage){
-        .source = {.count_partitions = count_partitions,
-                   .find_offsets = find_offsets,
-                   .read_marks = read_marks,
+        .source = {.add_topic = add_topic,
+                   .list_topics = list_topics,
+                   .describe_topics = describe_topics,
                    .is_compacted = is_compacted,
-                   .attend_group = attend_group,
+                   .find_offsets = find_offsets,
+                   .read_committed = read_committed,
+                   .subscribe = subscribe,
+                   .poll_group = poll_group,
                    .fetch = fetch,
-                   .halt = halt,
+                   .pause = pause_fetching,
                    .poll = poll_records,
                    .headers = read_headers,
                    .release = release},
         .sink = {.open = do_nothing, .write = keep, .commit = commit, .abort = do_nothing},
         .samples = samples,
-        .inputs = aw_arena_allocate(&samples->arena, job->input_count, sizeof *stage->inputs),
-        .members = aw_arena_allocate(&samples->arena, job->input_count, sizeof *stage->members),
     };
-    for (uint32_t i = 0; i < job->input_count; i++) {
-        stage->inputs[i].committed = AW_NO_MARK;
-        if (!job_is_side(job, i))
-            stage->members[stage->member_count++].input = i;
-    }
 }

@@ -6,8 +6,10 @@
 #include "service/base/source.h"
 #include "service/cli/samples.h"
 
-struct stage_input {
-    struct aw_mark committed;
+/* A topic as the runtime has added it. */
+struct stage_topic {
+    struct sample_topic *samples;
+    struct aw_progress committed;
     bool fetching;
     size_t next;
     bool told_end;
@@ -22,10 +24,11 @@ struct stage {
     struct source source;
     struct sink sink;
     struct samples *samples; /* its arena holds all of this */
-    struct stage_input *inputs;
-    struct place *members; /* the partitions that are not sides */
-    size_t member_count;
-    const struct sample_record *current; /* that the engine last looked at */
+    struct stage_topic *topics;
+    struct topic_description *descriptions;
+    size_t topic_count;
+    struct topic_partition *subscribed;
+    size_t subscribed_count;
     struct stage_output outputs[DESTINATION_COUNT];
 };
 

@@ -1,4 +1,4 @@
-/* `avroweld try`: the engine and the catalog, with files for Kafka and the registry in memory. */
+/* `avroweld try`: the runtime and the catalog, with files for Kafka and the registry in memory. */
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "service/cli/plan.h"
 #include "service/cli/printer.h"
 #include "service/cli/stage.h"
-#include "service/engine/engine.h"
+#include "service/runtime/runtime.h"
 
 static bool print_schema(const struct samples *samples, struct aw_error *err)
 {
@@ -20,31 +20,25 @@ static bool print_schema(const struct samples *samples, struct aw_error *err)
     return ok;
 }
 
-/* The engine speaks of offsets. The record that stopped it is the first that is not committed. */
-static void blame_line(const struct stage *stage, struct aw_error *err)
-{
-    const struct sample_record *sample = stage->current;
-    if (sample == NULL || err->kind != AW_ERROR_RUNTIME)
-        return;
-    uint32_t input = sample->record.place.input;
-    if (stage->inputs[input].committed.offset == sample->record.offset)
-        aw_error_prefix(err, "%s:%zu", stage->samples->topics[input].file.path, sample->line);
-}
-
-static bool run_engine(struct stage *stage, struct aw_error *err)
+static bool run_job(struct stage *stage, struct aw_error *err)
 {
     const struct samples *samples = stage->samples;
-    struct engine_setup setup = {
+    void *stopped_by = NULL;
+    struct runtime_setup setup = {
         .job = samples->job,
         .source = &stage->source,
         .sink = &stage->sink,
         .catalog = catalog_start(samples->job, samples->registry),
         .until_end = true,
+        .stopped_by = &stopped_by,
     };
-    bool finished = engine_run(&setup, err);
+    bool finished = runtime_run(&setup, err);
     catalog_stop(setup.catalog);
-    if (!finished)
-        blame_line(stage, err);
+    /* The runtime speaks of offsets, and the user's file has lines. */
+    const struct sample_record *sample = stopped_by;
+    if (!finished && sample != NULL)
+        aw_error_prefix(err, "%s:%zu", samples->topics[sample->record.from.topic].file.path,
+                        sample->line);
     return finished;
 }
 
@@ -55,7 +49,7 @@ static bool print_results(struct samples *samples, enum destination destination,
     struct stage stage;
     stage_init(&stage, samples);
     struct aw_error failure = {0};
-    bool finished = run_engine(&stage, &failure);
+    bool finished = run_job(&stage, &failure);
 
     struct printer printer;
     printer_init(&printer, samples->job, samples->registry, destination, envelope);

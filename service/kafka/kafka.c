@@ -5,16 +5,14 @@
 #include "lib/base/memory.h"
 #include "service/kafka/member.h"
 #include "service/kafka/offsets.h"
-#include "service/kafka/parcel.h"
-#include "service/kafka/reader.h"
+#include "service/kafka/readers.h"
 #include "service/kafka/topic_settings.h"
 #include "service/kafka/writer.h"
 
 struct kafka {
     struct source source; /* first */
-    const struct job *job;
     struct member member;
-    struct reader reader;
+    struct readers readers;
     struct writer writer;
 };
 
@@ -23,107 +21,157 @@ static struct kafka *kafka_of(struct source *source)
     return (struct kafka *)source;
 }
 
-static bool count_partitions(struct source *self, int32_t *counts, struct aw_error *err)
+static struct topics *topics_of(struct source *source)
 {
-    struct kafka *kafka = kafka_of(self);
-    if (!topics_count_partitions(&kafka->member.topics, counts, err))
+    return &kafka_of(source)->member.topics;
+}
+
+static bool add_topic(struct source *self, const char *name, struct aw_error *err)
+{
+    if (!readers_add_topic(&kafka_of(self)->readers, name, err))
         return false;
-    /* So that the reader knows the leaders before it is first told to fetch. */
-    return kafka->reader.topics.answered ||
-           topics_count_partitions(&kafka->reader.topics, counts, err);
+    topics_add(topics_of(self), name);
+    return true;
+}
+
+static bool list_topics(struct source *self, struct aw_buffer *names, struct aw_error *err)
+{
+    return topics_list_cluster(topics_of(self), names, err);
+}
+
+static bool add_ids(struct topics *topics, struct aw_error *err)
+{
+    const char **names = aw_allocate(topics->count, sizeof *names);
+    uint64_t *ids = aw_allocate(topics->count, sizeof *ids);
+    size_t count = 0;
+    for (size_t i = 0; i < topics->count; i++) {
+        if (!topics->has_repeats || topics_find(topics, topics_name(topics, i)) == i)
+            names[count++] = topics_name(topics, i);
+    }
+    bool added = workaround_topic_ids(topics->client, names, count, ids, err);
+    for (size_t i = 0, distinct = 0; i < topics->count; i++) {
+        size_t first = topics->has_repeats ? topics_find(topics, topics_name(topics, i)) : i;
+        topics->descriptions[i].id = first == i ? ids[distinct++] : topics->descriptions[first].id;
+    }
+    free(ids);
+    free(names);
+    return added;
+}
+
+static const struct topic_description *describe_topics(struct source *self, struct aw_error *err)
+{
+    struct topics *topics = topics_of(self);
+    bool described = topics_describe(topics, err) && add_ids(topics, err) &&
+                     readers_connect(&kafka_of(self)->readers, err);
+    return described ? topics->descriptions : NULL;
+}
+
+static bool is_compacted(struct source *self, uint32_t topic)
+{
+    struct topics *topics = topics_of(self);
+    return topic_settings_fetch(topics->client, topics_name(topics, topic)).compacted;
 }
 
 static bool find_offsets(struct source *self, struct offset_query *queries, size_t count,
                          struct aw_error *err)
 {
-    return offsets_find(&kafka_of(self)->member.client, kafka_of(self)->job, queries, count, err);
+    return offsets_find(topics_of(self), queries, count, err);
 }
 
-static bool read_marks(struct source *self, struct placed_mark *marks, size_t count, bool settled,
-                       struct aw_error *err)
+static bool read_committed(struct source *self, struct committed_query *queries, size_t count,
+                           bool stable, struct aw_error *err)
 {
     struct kafka *kafka = kafka_of(self);
-    struct client *client = settled ? &kafka->reader.client : &kafka->member.client;
-    if (offsets_read_marks(client, kafka->job, marks, count, err))
+    struct client *client = stable ? &kafka->readers.all[0]->client : &kafka->member.client;
+    if (offsets_read_committed(client, topics_of(self), queries, count, err))
         return true;
     member_explain_timeout(&kafka->member, err);
-    if (settled && err->kind == AW_ERROR_TRANSIENT)
+    if (stable && err->kind == AW_ERROR_TRANSIENT)
         aw_error_advise(err, "a replica that died may have left a transaction open, which the "
                              "broker ends after transaction.timeout.ms");
     return false;
 }
 
-static bool is_compacted(struct source *self, size_t input)
+static bool subscribe(struct source *self, const uint32_t *topics, size_t count,
+                      struct aw_error *err)
 {
-    struct kafka *kafka = kafka_of(self);
-    return topic_settings_fetch(&kafka->member.client, kafka->job->inputs[input].topic).compacted;
+    return member_subscribe(&kafka_of(self)->member, topics, count, err);
 }
 
-static bool attend_group(struct source *self, struct membership *membership, struct aw_error *err)
+static bool poll_group(struct source *self, struct membership *membership, struct aw_error *err)
 {
-    return member_attend(&kafka_of(self)->member, membership, err);
+    return member_poll(&kafka_of(self)->member, membership, err);
 }
 
-static void surrender(struct source *self)
+static void release_assignment(struct source *self)
 {
-    member_surrender(&kafka_of(self)->member);
+    member_release_assignment(&kafka_of(self)->member);
 }
 
-static bool fetch(struct source *self, struct place place, int64_t offset, struct aw_error *err)
+static bool fetch(struct source *self, struct topic_partition of, int64_t offset,
+                  struct aw_error *err)
 {
-    return reader_fetch(&kafka_of(self)->reader, place, offset, err);
+    return reader_fetch(kafka_of(self)->readers.by_topic[of.topic],
+                        topics_name(topics_of(self), of.topic), of.partition, offset, err);
 }
 
-static bool halt(struct source *self, struct place place, struct aw_error *err)
+static bool pause_fetching(struct source *self, struct topic_partition of, struct aw_error *err)
 {
-    return reader_halt(&kafka_of(self)->reader, place, err);
+    return reader_pause(kafka_of(self)->readers.by_topic[of.topic],
+                        topics_name(topics_of(self), of.topic), of.partition, err);
 }
 
 static bool poll_records(struct source *self, struct record *records, size_t capacity,
                          int timeout_ms, size_t *count, struct aw_error *err)
 {
-    const struct job *job = kafka_of(self)->job;
-    if (!reader_poll(&kafka_of(self)->reader, records, capacity, timeout_ms, count, err))
-        return false;
-    /* A stream's records wait for a query of the sides' ends. */
-    if (job->mode == JOB_ENRICH)
-        parcel_pack(records, *count, (uint32_t)job->enrich.stream);
+    return readers_poll(&kafka_of(self)->readers, records, capacity, timeout_ms, count, err);
+}
+
+static bool check_fetches(struct source *self, struct aw_error *err)
+{
+    const struct readers *readers = &kafka_of(self)->readers;
+    for (size_t i = 0; i < readers->count; i++) {
+        if (!client_check_fetches(&readers->all[i]->client, err))
+            return false;
+    }
     return true;
 }
 
-static struct headers headers(struct source *self, const struct record *record)
+static struct headers headers(struct source *self, const struct record *record,
+                              struct aw_buffer *room)
 {
-    return reader_headers(&kafka_of(self)->reader, record);
+    (void)self;
+    return reader_headers(record, room);
 }
 
 static void release(struct source *self, const struct record *record)
 {
     (void)self;
-    if (record->is_packed)
-        parcel_release(record);
-    else
-        rd_kafka_message_destroy(record->handle);
+    rd_kafka_message_destroy(record->handle);
 }
 
 struct kafka *kafka_connect(const struct job *job, struct aw_error *err)
 {
     struct kafka *kafka = aw_allocate(1, sizeof *kafka);
-    kafka->job = job;
     kafka->source = (struct source){
-        .count_partitions = count_partitions,
-        .find_offsets = find_offsets,
-        .read_marks = read_marks,
+        .add_topic = add_topic,
+        .list_topics = list_topics,
+        .describe_topics = describe_topics,
         .is_compacted = is_compacted,
-        .attend_group = attend_group,
-        .surrender = surrender,
+        .find_offsets = find_offsets,
+        .read_committed = read_committed,
+        .subscribe = subscribe,
+        .poll_group = poll_group,
+        .release_assignment = release_assignment,
         .fetch = fetch,
-        .halt = halt,
+        .pause = pause_fetching,
         .poll = poll_records,
+        .check_fetches = check_fetches,
         .headers = headers,
         .release = release,
     };
     writer_init(&kafka->writer, job, &kafka->member.client, &kafka->member.generation);
-    if (member_open(&kafka->member, job, err) && reader_open(&kafka->reader, job, err))
+    if (member_open(&kafka->member, job, err) && readers_open(&kafka->readers, job, err))
         return kafka;
     kafka_disconnect(kafka);
     return NULL;
@@ -133,7 +181,7 @@ void kafka_disconnect(struct kafka *kafka)
 {
     writer_close(&kafka->writer);
     member_close(&kafka->member);
-    reader_close(&kafka->reader);
+    readers_close(&kafka->readers);
     free(kafka);
 }
 

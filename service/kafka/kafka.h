@@ -1,4 +1,4 @@
-/* A job's connection to Kafka, as the engine's source and sink. For one thread. */
+/* A job's connection to Kafka, as the source and sink. For one thread. */
 #pragma once
 
 #include "service/base/sink.h"

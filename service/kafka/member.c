@@ -7,17 +7,21 @@
 
 static void take_assignment(struct member *member, const rd_kafka_topic_partition_list_t *assigned)
 {
-    member->places = aw_reallocate(member->places, (size_t)assigned->cnt, sizeof *member->places);
+    member->partitions =
+        aw_reallocate(member->partitions, (size_t)assigned->cnt, sizeof *member->partitions);
     size_t count = 0;
     for (int i = 0; i < assigned->cnt; i++) {
-        size_t input = topics_find(&member->topics, assigned->elems[i].topic);
-        if (input < member->topics.count)
-            member->places[count++] = (struct place){(uint32_t)input, assigned->elems[i].partition};
+        for (size_t k = 0; k < member->subscription_count; k++) {
+            uint32_t topic = member->subscription[k];
+            if (strcmp(topics_name(&member->topics, topic), assigned->elems[i].topic) == 0)
+                member->partitions[count++] =
+                    (struct topic_partition){topic, assigned->elems[i].partition};
+        }
     }
     member->membership = (struct membership){
-        .epoch = member->membership.epoch + 1,
-        .places = member->places,
-        .place_count = count,
+        .generation = member->membership.generation + 1,
+        .partitions = member->partitions,
+        .partition_count = count,
     };
     if (member->generation != NULL)
         rd_kafka_consumer_group_metadata_destroy(member->generation);
@@ -28,7 +32,7 @@ static void take_assignment(struct member *member, const rd_kafka_topic_partitio
     rd_kafka_topic_partition_list_destroy(nothing);
 }
 
-/* A revocation is answered later, by member_surrender, once the engine has committed. */
+/* A revocation is answered later, by member_release_assignment, after a commit. */
 static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t code,
                          rd_kafka_topic_partition_list_t *partitions, void *opaque)
 {
@@ -60,31 +64,85 @@ bool member_open(struct member *member, const struct job *job, struct aw_error *
     const struct client_property fixed[] = {
         {"group.id", job->name},
         {"enable.auto.commit", "false"},
-        /* So that an end counts open transactions, and reading marks does not wait for them. */
+        /* So that an end counts open transactions, and reading offsets does not wait for them. */
         {"isolation.level", "read_uncommitted"},
         {NULL, NULL},
     };
-    *member = (struct member){.job = job, .topics.client = &member->client};
+    *member = (struct member){
+        .job = job,
+        .topics.client = &member->client,
+        .checks_subscription = client_job_property(job, "group.instance.id", NULL) != NULL,
+    };
     struct client_recipe recipe = {RD_KAFKA_CONSUMER, defaults, fixed, set_callbacks};
-    if (!client_open(&member->client, job, &recipe, err))
-        return false;
-    for (size_t i = 0; i < job->input_count; i++)
-        topics_add(&member->topics, job->inputs[i].topic);
-    return true;
+    return client_open(&member->client, job, &recipe, err);
 }
 
-static bool subscribe(struct member *member, struct aw_error *err)
+static bool send_subscription(struct member *member, struct aw_error *err)
 {
     rd_kafka_topic_partition_list_t *topics = rd_kafka_topic_partition_list_new(1);
-    for (size_t i = 0; i < member->job->input_count; i++) {
-        if (!job_is_side(member->job, i))
-            rd_kafka_topic_partition_list_add(topics, member->job->inputs[i].topic,
-                                              RD_KAFKA_PARTITION_UA);
-    }
-    rd_kafka_resp_err_t code = rd_kafka_subscribe(member->client.handle, topics);
+    for (size_t i = 0; i < member->subscription_count; i++)
+        rd_kafka_topic_partition_list_add(
+            topics, topics_name(&member->topics, member->subscription[i]), RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = topics->cnt > 0 ? rd_kafka_subscribe(member->client.handle, topics)
+                                               : rd_kafka_unsubscribe(member->client.handle);
     rd_kafka_topic_partition_list_destroy(topics);
-    member->subscribed = code == RD_KAFKA_RESP_ERR_NO_ERROR;
-    return member->subscribed || client_fail(code, "join the consumer group", err);
+    member->has_subscribed |= code == RD_KAFKA_RESP_ERR_NO_ERROR;
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR || client_fail(code, "join the consumer group", err);
+}
+
+bool member_subscribe(struct member *member, const uint32_t *topics, size_t count,
+                      struct aw_error *err)
+{
+    member->subscription = aw_reallocate(member->subscription, count, sizeof *topics);
+    member->subscription_count = count;
+    for (size_t i = 0; i < count; i++)
+        member->subscription[i] = topics[i];
+    return send_subscription(member, err);
+}
+
+static bool assigns_topic(const rd_kafka_ConsumerGroupDescription_t *group, const char *topic)
+{
+    for (size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(group); i++) {
+        const rd_kafka_topic_partition_list_t *assigned =
+            rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(
+                rd_kafka_ConsumerGroupDescription_member(group, i)));
+        if (assigned != NULL && rd_kafka_topic_partition_list_find(assigned, topic, 0) != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* False also if the broker does not say. */
+static bool is_subscription_assigned(struct member *member)
+{
+    rd_kafka_t *handle = member->client.handle;
+    const char *name = member->job->name;
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
+    rd_kafka_DescribeConsumerGroups(handle, &name, 1, NULL, queue);
+    rd_kafka_event_t *event = rd_kafka_queue_poll(queue, CLIENT_PATIENCE_MS);
+    size_t count = 0;
+    const rd_kafka_ConsumerGroupDescription_t **groups = NULL;
+    if (event != NULL && rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR_NO_ERROR)
+        groups = rd_kafka_DescribeConsumerGroups_result_groups(
+            rd_kafka_event_DescribeConsumerGroups_result(event), &count);
+    bool assigned = count == 1;
+    for (size_t i = 0; assigned && i < member->subscription_count; i++)
+        assigned = assigns_topic(groups[0], topics_name(&member->topics, member->subscription[i]));
+    rd_kafka_event_destroy(event);
+    rd_kafka_queue_destroy(queue);
+    return assigned;
+}
+
+/* A static member that restarts gets its old assignment with no rebalance, whatever it subscribes
+ * to now. Leaving and joining again has the group hear of its new topics. */
+static bool rejoin_if_unheard(struct member *member, struct aw_error *err)
+{
+    member->checks_subscription = false;
+    if (is_subscription_assigned(member))
+        return true;
+    log_write(LOG_LEVEL_INFO, "rejoining the group, which has not assigned every input");
+    (void)rd_kafka_unsubscribe(member->client.handle);
+    return send_subscription(member, err);
 }
 
 static bool tolerate(struct member *member, const rd_kafka_message_t *event, struct aw_error *err)
@@ -119,24 +177,24 @@ static bool take_event(struct member *member, struct aw_error *err)
     return tolerated;
 }
 
-bool member_attend(struct member *member, struct membership *membership, struct aw_error *err)
+bool member_poll(struct member *member, struct membership *membership, struct aw_error *err)
 {
-    if (!member->subscribed && !subscribe(member, err))
-        return false;
-    bool tolerated = take_event(member, err);
+    bool polled = take_event(member, err);
+    if (polled && member->checks_subscription && member->membership.generation > 0)
+        polled = rejoin_if_unheard(member, err);
     *membership = member->membership;
-    return tolerated;
+    return polled;
 }
 
 void member_explain_timeout(struct member *member, struct aw_error *err)
 {
-    if (!member->subscribed)
+    if (!member->has_subscribed)
         (void)take_event(member, err);
 }
 
-void member_surrender(struct member *member)
+void member_release_assignment(struct member *member)
 {
-    member->membership = (struct membership){.epoch = member->membership.epoch};
+    member->membership = (struct membership){.generation = member->membership.generation};
     (void)rd_kafka_assign(member->client.handle, NULL);
 }
 
@@ -145,7 +203,7 @@ static void leave(struct member *member)
 {
     member->leaving = true;
     if (member->membership.revoking)
-        member_surrender(member);
+        member_release_assignment(member);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(member->client.handle);
     rd_kafka_error_t *error = rd_kafka_consumer_close_queue(member->client.handle, queue);
     int64_t deadline = clock_monotonic_ms() + CLIENT_PATIENCE_MS;
@@ -161,11 +219,12 @@ static void leave(struct member *member)
 
 void member_close(struct member *member)
 {
-    if (member->subscribed)
+    if (member->has_subscribed)
         leave(member);
     if (member->generation != NULL)
         rd_kafka_consumer_group_metadata_destroy(member->generation);
-    free(member->places);
+    free(member->partitions);
+    free(member->subscription);
     topics_free(&member->topics);
     client_close(&member->client);
 }

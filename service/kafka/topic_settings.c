@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "service/kafka/topics.h"
+
 static const char *find_value(const rd_kafka_ConfigResource_t *resource, const char *name,
                               const char *otherwise)
 {
@@ -39,11 +41,7 @@ static struct topic_settings read_settings(const rd_kafka_ConfigResource_t *reso
 
 struct topic_settings topic_settings_fetch(struct client *client, const char *topic)
 {
-    rd_kafka_AdminOptions_t *options =
-        rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
-    (void)rd_kafka_AdminOptions_set_request_timeout(options, CLIENT_PATIENCE_MS, NULL, 0);
-    /* Any broker can answer; left alone, the request would wait for a controller. */
-    (void)rd_kafka_AdminOptions_set_broker(options, client->known_broker, NULL, 0);
+    rd_kafka_AdminOptions_t *options = topics_admin_options(client);
     rd_kafka_ConfigResource_t *wanted = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(client->handle);
     rd_kafka_DescribeConfigs(client->handle, &wanted, 1, options, queue);

@@ -3,101 +3,148 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
-#include "service/base/clock.h"
-
-/* A topic made a moment ago may not have reached the broker that answers. */
-enum {
-    MISSING_TOPIC_GRACE_MS = 1000
-};
+#include "service/base/missing_topic.h"
 
 void topics_add(struct topics *topics, const char *name)
 {
-    topics->handles = aw_reallocate(topics->handles, topics->count + 1, sizeof *topics->handles);
-    topics->handles[topics->count++] = rd_kafka_topic_new(topics->client->handle, name, NULL);
+    size_t index = topics->count;
+    topics->has_repeats |= topics_find(topics, name) < index;
+    topics->handles = aw_reallocate(topics->handles, index + 1, sizeof *topics->handles);
+    topics->descriptions =
+        aw_reallocate(topics->descriptions, index + 1, sizeof *topics->descriptions);
+    topics->handles[index] = rd_kafka_topic_new(topics->client->handle, name, NULL);
+    topics->descriptions[index] = (struct topic_description){0};
+    topics->count++;
 }
 
 void topics_free(struct topics *topics)
 {
-    for (size_t i = 0; i < topics->count; i++)
+    for (size_t i = 0; i < topics->count; i++) {
         rd_kafka_topic_destroy(topics->handles[i]);
+        free((void *)topics->descriptions[i].has_leader);
+    }
     free(topics->handles);
+    free(topics->descriptions);
     *topics = (struct topics){0};
 }
 
 size_t topics_find(const struct topics *topics, const char *name)
 {
     size_t index = 0;
-    while (index < topics->count && strcmp(rd_kafka_topic_name(topics->handles[index]), name) != 0)
+    while (index < topics->count && strcmp(topics_name(topics, index), name) != 0)
         index++;
     return index;
 }
 
-static bool fail_unanswered(struct topics *topics, rd_kafka_resp_err_t code, struct aw_error *err)
+static void explain_no_answer(struct topics *topics, rd_kafka_resp_err_t code, struct aw_error *err)
 {
-    if (topics->answered)
-        return client_fail(code, "reach the broker", err);
-    (void)rd_kafka_poll(topics->client->handle, 0);
-    if (topics->client->refusal.kind != AW_ERROR_NONE) {
-        *err = topics->client->refusal;
-        return false;
-    }
     client_fail(code, "reach the broker", err);
-    aw_error_advise(err,
-                    "if it is up, check bootstrap.servers and security.protocol under `kafka`");
-    return false;
+    if (topics->answered)
+        return;
+    (void)rd_kafka_poll(topics->client->handle, 0);
+    if (topics->client->refusal.kind != AW_ERROR_NONE)
+        *err = topics->client->refusal;
+    else
+        aw_error_advise(err,
+                        "if it is up, check bootstrap.servers and security.protocol under `kafka`");
 }
 
-static bool fail_missing(struct topics *topics, const char *name, struct aw_error *err)
+/* Of the whole cluster, or of the topics that the client holds a handle for. NULL on failure. */
+static const rd_kafka_metadata_t *fetch_metadata(struct topics *topics, bool whole,
+                                                 struct aw_error *err)
 {
-    int64_t now = clock_monotonic_ms();
-    if (topics->missing_since_ms == 0)
-        topics->missing_since_ms = now;
-    if (now - topics->missing_since_ms < MISSING_TOPIC_GRACE_MS)
-        return AW_FAIL(err, AW_ERROR_TRANSIENT, "the broker does not know topic %s", name);
-    return AW_FAIL(err, AW_ERROR_RUNTIME,
-                   "topic %s does not exist\n"
-                   "  create it or correct its name; avroweld creates no topics",
-                   name);
+    const rd_kafka_metadata_t *metadata = NULL;
+    rd_kafka_resp_err_t code =
+        rd_kafka_metadata(topics->client->handle, whole, NULL, &metadata, CLIENT_PATIENCE_MS);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        explain_no_answer(topics, code, err);
+        return NULL;
+    }
+    topics->answered = true;
+    if (metadata->broker_cnt > 0)
+        topics->client->known_broker = metadata->brokers[0].id;
+    return metadata;
 }
 
-static bool read_count(struct topics *topics, const rd_kafka_metadata_t *metadata, size_t index,
-                       int32_t *count, struct aw_error *err)
+static void describe(const rd_kafka_metadata_topic_t *topic, struct topic_description *description)
 {
-    const char *name = rd_kafka_topic_name(topics->handles[index]);
+    bool *has_leader = aw_allocate((size_t)topic->partition_cnt, sizeof *has_leader);
+    for (int p = 0; p < topic->partition_cnt; p++) {
+        const rd_kafka_metadata_partition_t *partition = &topic->partitions[p];
+        if (partition->id >= 0 && partition->id < topic->partition_cnt)
+            has_leader[partition->id] = partition->leader >= 0;
+    }
+    free((void *)description->has_leader);
+    *description = (struct topic_description){topic->partition_cnt, has_leader, 0};
+}
+
+static bool read_topic(struct topics *topics, const rd_kafka_metadata_t *metadata, size_t index,
+                       struct aw_error *err)
+{
+    const char *name = topics_name(topics, index);
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
     for (int i = 0; i < metadata->topic_cnt; i++) {
         const rd_kafka_metadata_topic_t *topic = &metadata->topics[i];
         if (strcmp(topic->topic, name) != 0)
             continue;
-        *count = topic->partition_cnt;
+        if (topic->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+            (topic->err == RD_KAFKA_RESP_ERR_NO_ERROR && topic->partition_cnt > 0)) {
+            describe(topic, &topics->descriptions[index]);
+            return true;
+        }
         if (topic->err != RD_KAFKA_RESP_ERR_NO_ERROR)
             code = topic->err;
-        else if (*count > 0)
-            return true;
     }
-    if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
-        return fail_missing(topics, name, err);
     client_fail(code, "describe it", err);
     aw_error_prefix(err, "topic %s", name);
     return false;
 }
 
+bool topics_describe(struct topics *topics, struct aw_error *err)
+{
+    const rd_kafka_metadata_t *metadata = fetch_metadata(topics, false, err);
+    if (metadata == NULL)
+        return false;
+    bool described = true;
+    for (size_t i = 0; described && i < topics->count; i++)
+        described = read_topic(topics, metadata, i, err);
+    rd_kafka_metadata_destroy(metadata);
+    return described;
+}
+
+bool topics_list_cluster(struct topics *topics, struct aw_buffer *names, struct aw_error *err)
+{
+    const rd_kafka_metadata_t *metadata = fetch_metadata(topics, true, err);
+    if (metadata == NULL)
+        return false;
+    for (int i = 0; i < metadata->topic_cnt; i++) {
+        const rd_kafka_metadata_topic_t *topic = &metadata->topics[i];
+        if (topic->partition_cnt > 0)
+            aw_buffer_append(names, topic->topic, strlen(topic->topic) + 1);
+    }
+    rd_kafka_metadata_destroy(metadata);
+    return true;
+}
+
 bool topics_count_partitions(struct topics *topics, int32_t *counts, struct aw_error *err)
 {
-    /* With no topic named, it asks about all that the client holds a handle for. */
-    const rd_kafka_metadata_t *metadata = NULL;
-    rd_kafka_resp_err_t code =
-        rd_kafka_metadata(topics->client->handle, 0, NULL, &metadata, CLIENT_PATIENCE_MS);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
-        return fail_unanswered(topics, code, err);
-    topics->answered = true;
-    if (metadata->broker_cnt > 0)
-        topics->client->known_broker = metadata->brokers[0].id;
-    bool counted = true;
-    for (size_t i = 0; counted && i < topics->count; i++)
-        counted = read_count(topics, metadata, i, &counts[i], err);
-    rd_kafka_metadata_destroy(metadata);
-    if (counted)
-        topics->missing_since_ms = 0;
-    return counted;
+    if (!topics_describe(topics, err))
+        return false;
+    for (size_t i = 0; i < topics->count; i++) {
+        counts[i] = topics->descriptions[i].partition_count;
+        if (counts[i] == 0)
+            return missing_topic_fail(topics_name(topics, i), &topics->missing_since_ms, err);
+    }
+    topics->missing_since_ms = 0;
+    return true;
+}
+
+rd_kafka_AdminOptions_t *topics_admin_options(const struct client *client)
+{
+    rd_kafka_AdminOptions_t *options =
+        rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_ANY);
+    (void)rd_kafka_AdminOptions_set_request_timeout(options, CLIENT_PATIENCE_MS, NULL, 0);
+    /* Left alone, the request would wait for a controller. */
+    (void)rd_kafka_AdminOptions_set_broker(options, client->known_broker, NULL, 0);
+    return options;
 }

@@ -7,8 +7,9 @@
 
 struct metrics_board {
     pthread_mutex_t lock;
-    struct metrics_snapshot latest; /* owns its inputs and partitions */
-    size_t partition_capacity;
+    struct metrics_snapshot latest; /* its arrays are in the next two */
+    struct aw_buffer inputs;
+    struct aw_buffer partitions;
     char *plan;
 };
 
@@ -18,9 +19,7 @@ struct metrics_board *metrics_board_create(const struct job *job)
     pthread_mutex_init(&board->lock, NULL);
     board->latest = (struct metrics_snapshot){
         .job = job,
-        .metrics = {.phase = METRICS_STARTING,
-                    .not_ready = "starting",
-                    .inputs = aw_allocate(job->input_count, sizeof(struct metrics_input))},
+        .metrics = {.phase = METRICS_STARTING, .not_ready = "starting"},
         .start_wall_ms = clock_wall_ms(),
         .posted_ms = clock_monotonic_ms(),
         .state_limit_bytes = job->enrich.max_state_bytes,
@@ -33,18 +32,20 @@ void metrics_board_destroy(struct metrics_board *board)
     if (board == NULL)
         return;
     pthread_mutex_destroy(&board->lock);
-    free(board->latest.metrics.inputs);
-    free(board->latest.metrics.partitions);
+    aw_buffer_free(&board->inputs);
+    aw_buffer_free(&board->partitions);
     free(board->plan);
     free(board);
 }
 
 /* Into arrays that have room. */
-static void copy_metrics(struct metrics *to, const struct metrics *from, size_t input_count,
+static void copy_metrics(struct metrics *to, const struct metrics *from,
                          struct metrics_input *inputs, struct metrics_partition *partitions)
 {
     *to = *from;
-    to->inputs = memcpy(inputs, from->inputs, input_count * sizeof *inputs);
+    to->inputs = inputs;
+    if (from->input_count > 0)
+        memcpy(inputs, from->inputs, from->input_count * sizeof *inputs);
     to->partitions = partitions;
     if (from->partition_count > 0)
         memcpy(partitions, from->partitions, from->partition_count * sizeof *partitions);
@@ -55,12 +56,11 @@ void metrics_board_post(struct metrics_board *board, const struct metrics *metri
     int64_t now = clock_monotonic_ms();
     pthread_mutex_lock(&board->lock);
     struct metrics *held = &board->latest.metrics;
-    if (metrics->partition_count > board->partition_capacity) {
-        board->partition_capacity = metrics->partition_count;
-        held->partitions =
-            aw_reallocate(held->partitions, board->partition_capacity, sizeof *held->partitions);
-    }
-    copy_metrics(held, metrics, board->latest.job->input_count, held->inputs, held->partitions);
+    copy_metrics(
+        held, metrics,
+        (void *)aw_buffer_reserve(&board->inputs, metrics->input_count * sizeof *held->inputs),
+        (void *)aw_buffer_reserve(&board->partitions,
+                                  metrics->partition_count * sizeof *held->partitions));
     board->latest.ready = metrics->not_ready[0] == '\0';
     board->latest.posted_ms = now;
     pthread_mutex_unlock(&board->lock);
@@ -80,10 +80,11 @@ struct metrics_snapshot metrics_board_read(struct metrics_board *board, struct a
     pthread_mutex_lock(&board->lock);
     struct metrics_snapshot snapshot = board->latest;
     const struct metrics *held = &board->latest.metrics;
-    size_t input_count = snapshot.job->input_count;
-    copy_metrics(&snapshot.metrics, held, input_count,
-                 aw_arena_allocate(arena, input_count, sizeof *held->inputs),
+    copy_metrics(&snapshot.metrics, held,
+                 aw_arena_allocate(arena, held->input_count, sizeof *held->inputs),
                  aw_arena_allocate(arena, held->partition_count, sizeof *held->partitions));
+    for (size_t i = 0; i < held->input_count; i++)
+        snapshot.metrics.inputs[i].topic = aw_arena_copy_text(arena, held->inputs[i].topic);
     pthread_mutex_unlock(&board->lock);
     return snapshot;
 }

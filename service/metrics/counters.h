@@ -12,12 +12,12 @@ enum counter_scope {
     COUNTER_COMMITS,   /* the histogram */
     COUNTER_SERVICE,   /* one, from struct metrics_snapshot */
     COUNTER_APPEND,    /* the same, in an append only */
-    COUNTER_ENRICH,    /* the same, in an enrichment only */
-    COUNTER_INPUT,     /* one for each `topic`, from struct metrics_input */
+    COUNTER_ENRICH,    /* the same, in a job with sides only */
+    COUNTER_INPUT,     /* one for each `topic`, summed from struct metrics_input */
     COUNTER_HEAD,      /* the same, for an append's heads */
-    COUNTER_SIDE,      /* the same, for an enrichment's sides */
+    COUNTER_SIDE,      /* by `topic` and `side`, for sides */
     COUNTER_REASON,    /* by `topic` and `reason`, from an array in struct metrics_input */
-    COUNTER_CAUSE,     /* by a side's `topic` and `cause`, likewise */
+    COUNTER_CAUSE,     /* by `topic`, `side` and `cause`, likewise */
     COUNTER_INPUT_LAG, /* by `topic` */
     COUNTER_PARTITION_LAG, /* by `topic` and `partition` */
 };

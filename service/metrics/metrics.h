@@ -1,4 +1,4 @@
-/* What the engine knows of itself. It updates its own copy with plain stores, and posts it to a
+/* What the runtime knows of itself. It updates its own copy with plain stores, and posts it to a
  * board now and then for other threads. */
 #pragma once
 
@@ -12,7 +12,7 @@ enum {
 
 enum metrics_phase {
     METRICS_STARTING,      /* waiting for the broker, the registry or the group */
-    METRICS_LOADING_STATE, /* enrich: reading the sides */
+    METRICS_LOADING_STATE, /* reading the sides */
     METRICS_RUNNING,
     METRICS_STOPPING,
 };
@@ -26,7 +26,10 @@ enum metrics_miss {
     METRICS_MISS_COUNT,
 };
 
+/* One topic under one entry of the job. */
 struct metrics_input {
+    const struct job_input *settings;
+    const char *topic;
     uint64_t records_read; /* replays after an abort count again */
     uint64_t bytes_read;
     uint64_t bad_records[AW_ERROR_KIND_COUNT]; /* from AW_ERROR_FIRST_BAD_RECORD */
@@ -34,9 +37,10 @@ struct metrics_input {
     uint64_t head_total;
     uint64_t head_remaining;
     uint64_t late_records;
-    /* Sides of an enrichment. */
+    /* Sides. */
     uint64_t hits;
     uint64_t misses[METRICS_MISS_COUNT];
+    uint64_t late_events; /* that came after records which they might have joined */
     uint64_t state_keys;
     uint64_t state_bytes;
     uint64_t load_total; /* offsets to read before the state is whole */
@@ -45,7 +49,7 @@ struct metrics_input {
 
 /* A partition that this replica reads. */
 struct metrics_partition {
-    size_t input;
+    size_t input; /* an index into the inputs beside it */
     int32_t partition;
     int64_t position; /* the next offset; or METRICS_UNKNOWN, as the next two */
     int64_t committed;
@@ -72,8 +76,9 @@ struct metrics {
     uint64_t schema_changes;
     int64_t output_schema_id; /* 0 until there is one */
     int64_t output_schema_version;
-    size_t current_input;         /* append: the one being emitted */
-    struct metrics_input *inputs; /* one for each of the job's */
+    size_t current_input; /* append: the one being emitted */
+    struct metrics_input *inputs;
+    size_t input_count;
     struct metrics_partition *partitions;
     size_t partition_count;
 };
@@ -81,15 +86,16 @@ struct metrics {
 /* Counts one commit and its duration. */
 void metrics_observe_commit(struct metrics *metrics, double seconds);
 
-/* Where the engine posts and the HTTP server reads. Any thread may call these. */
+/* Where the runtime posts and the HTTP server reads. Any thread may call these. */
 struct metrics_board;
 
 /* Borrows `job`. Until the first post it shows a service that is starting. */
 AW_MUST_USE struct metrics_board *metrics_board_create(const struct job *job);
 void metrics_board_destroy(struct metrics_board *board);
 
-/* Copies `metrics`, allocating only when there are more partitions than ever before. A post is
- * also the sign that the main loop turns. */
+/* Copies `metrics`, allocating only when there are more inputs or partitions than ever
+ * before, and borrows its inputs' topics until the next post. A post is also the sign that the main
+ * loop turns. */
 void metrics_board_post(struct metrics_board *board, const struct metrics *metrics);
 
 /* Copies the field plan, a JSON document, for /status. */

@@ -94,7 +94,7 @@ static void write_partition_lags(const struct family *family)
     const struct metrics *metrics = &family->snapshot->metrics;
     for (size_t i = 0; i < metrics->partition_count; i++) {
         const struct metrics_partition *partition = &metrics->partitions[i];
-        const char *topic = family->snapshot->job->inputs[partition->input].topic;
+        const char *topic = metrics->inputs[partition->input].topic;
         int64_t lag = metrics_partition_lag(partition);
         char number[16];
         (void)snprintf(number, sizeof number, "%" PRId32, partition->partition);
@@ -103,29 +103,64 @@ static void write_partition_lags(const struct family *family)
     }
 }
 
+static void write_side(const struct family *family, const struct metrics_input *side)
+{
+    struct label topic = {"topic", side->topic};
+    struct label setting = {"side", side->settings->setting};
+    if (family->counter->scope == COUNTER_SIDE) {
+        write_member(family, LABELS(topic, setting), side, 0);
+        return;
+    }
+    for (size_t cause = 0; cause < METRICS_MISS_COUNT; cause++)
+        write_member(family, LABELS(topic, setting, {"cause", counter_miss_names[cause]}), side,
+                     cause);
+}
+
+static bool is_first_of_its_topic(const struct metrics *metrics, size_t index)
+{
+    for (size_t i = 0; i < index; i++) {
+        if (strcmp(metrics->inputs[i].topic, metrics->inputs[index].topic) == 0)
+            return false;
+    }
+    return true;
+}
+
+/* Over all that read the topic of input `first`. `index` is for an array. */
+static int64_t sum_by_topic(const struct family *family, size_t first, size_t index)
+{
+    const struct metrics *metrics = &family->snapshot->metrics;
+    int64_t sum = 0;
+    for (size_t i = first; i < metrics->input_count; i++) {
+        const void *member = (const char *)&metrics->inputs[i] + family->counter->offset;
+        if (strcmp(metrics->inputs[i].topic, metrics->inputs[first].topic) == 0)
+            sum += family->counter->scope == COUNTER_INPUT_LAG
+                       ? metrics_input_lag(metrics, i)
+                       : (int64_t)((const uint64_t *)member)[index];
+    }
+    return sum;
+}
+
 static void write_input(const struct family *family, size_t index)
 {
-    const struct job *job = family->snapshot->job;
     const struct metrics *metrics = &family->snapshot->metrics;
     const struct metrics_input *input = &metrics->inputs[index];
-    const char *topic = job->inputs[index].topic;
+    struct label topic = {"topic", input->topic};
     enum counter_scope scope = family->counter->scope;
-    if ((scope == COUNTER_HEAD && !job_is_head(job, index)) ||
-        ((scope == COUNTER_SIDE || scope == COUNTER_CAUSE) && !job_is_side(job, index)))
+    if (scope == COUNTER_SIDE || scope == COUNTER_CAUSE) {
+        if (input->settings->role != JOB_INPUT)
+            write_side(family, input);
         return;
-    if (scope == COUNTER_REASON) {
-        for (unsigned kind = AW_ERROR_FIRST_BAD_RECORD; kind < AW_ERROR_KIND_COUNT; kind++)
-            write_member(family, LABELS({"topic", topic}, {"reason", aw_error_kind_name(kind)}),
-                         input, kind);
-    } else if (scope == COUNTER_CAUSE) {
-        for (size_t cause = 0; cause < METRICS_MISS_COUNT; cause++)
-            write_member(family, LABELS({"topic", topic}, {"cause", counter_miss_names[cause]}),
-                         input, cause);
-    } else if (scope == COUNTER_INPUT_LAG) {
-        write_integer(family, "", LABELS({"topic", topic}), metrics_input_lag(metrics, index));
-    } else {
-        write_member(family, LABELS({"topic", topic}), input, 0);
     }
+    if ((scope == COUNTER_HEAD && !input->settings->is_head) ||
+        !is_first_of_its_topic(metrics, index))
+        return;
+    if (scope != COUNTER_REASON) {
+        write_integer(family, "", LABELS(topic), sum_by_topic(family, index, 0));
+        return;
+    }
+    for (unsigned kind = AW_ERROR_FIRST_BAD_RECORD; kind < AW_ERROR_KIND_COUNT; kind++)
+        write_integer(family, "", LABELS(topic, {"reason", aw_error_kind_name(kind)}),
+                      sum_by_topic(family, index, kind));
 }
 
 static void write_series(const struct family *family)
@@ -156,17 +191,17 @@ static void write_series(const struct family *family)
         write_member(family, NULL, family->snapshot, 0);
         break;
     default:
-        for (size_t i = 0; i < job->input_count; i++)
+        for (size_t i = 0; i < family->snapshot->metrics.input_count; i++)
             write_input(family, i);
     }
 }
 
-static bool is_in_mode(enum counter_scope scope, enum job_mode mode)
+static bool applies(enum counter_scope scope, const struct job *job)
 {
     if (scope == COUNTER_APPEND || scope == COUNTER_HEAD)
-        return mode == JOB_APPEND;
+        return job->inputs[0].is_head;
     if (scope == COUNTER_ENRICH || scope == COUNTER_SIDE || scope == COUNTER_CAUSE)
-        return mode == JOB_ENRICH;
+        return job_has_sides(job);
     return true;
 }
 
@@ -174,7 +209,7 @@ void metrics_write_prometheus(const struct metrics_snapshot *snapshot, struct aw
 {
     for (size_t i = 0; i < counter_count; i++) {
         const struct counter *counter = &counters[i];
-        if (!is_in_mode(counter->scope, snapshot->job->mode))
+        if (!applies(counter->scope, snapshot->job))
             continue;
         aw_buffer_printf(out, "# HELP " COUNTER_PREFIX "%s %s\n", counter->name, counter->help);
         aw_buffer_printf(out, "# TYPE " COUNTER_PREFIX "%s %s\n", counter->name, counter->type);

@@ -27,7 +27,7 @@ static json_t *describe_assignment(const struct metrics_snapshot *snapshot)
     for (size_t i = 0; i < snapshot->metrics.partition_count; i++) {
         const struct metrics_partition *partition = &snapshot->metrics.partitions[i];
         json_t *entry =
-            json_pack("{s:s, s:i}", "topic", snapshot->job->inputs[partition->input].topic,
+            json_pack("{s:s, s:i}", "topic", snapshot->metrics.inputs[partition->input].topic,
                       "partition", partition->partition);
         json_object_set_new(entry, "position", offset_or_null(partition->position));
         json_object_set_new(entry, "committed", offset_or_null(partition->committed));
@@ -53,9 +53,10 @@ static json_t *describe_side(const struct metrics_input *input)
     json_t *misses = json_object();
     for (size_t cause = 0; cause < METRICS_MISS_COUNT; cause++)
         set_count(misses, counter_miss_names[cause], input->misses[cause]);
-    json_t *side = json_object();
+    json_t *side = json_pack("{s:s?}", "into", input->settings->into);
     set_count(side, "hits", input->hits);
     json_object_set_new(side, "misses", misses);
+    set_count(side, "late_events", input->late_events);
     set_count(side, "keys", input->state_keys);
     set_count(side, "bytes", input->state_bytes);
     set_count(side, "load_offsets", input->load_total);
@@ -65,10 +66,10 @@ static json_t *describe_side(const struct metrics_input *input)
 
 static json_t *describe_input(const struct metrics_snapshot *snapshot, size_t index, int64_t lag)
 {
-    const struct job *job = snapshot->job;
     const struct metrics_input *input = &snapshot->metrics.inputs[index];
-    json_t *entry =
-        json_pack("{s:s, s:I}", "topic", job->inputs[index].topic, "lag", (json_int_t)lag);
+    json_t *entry = json_pack("{s:s, s:s, s:s*, s:I}", "topic", input->topic, "setting",
+                              input->settings->setting, "pattern", input->settings->pattern, "lag",
+                              (json_int_t)lag);
     set_count(entry, "records_read", input->records_read);
     set_count(entry, "bytes_read", input->bytes_read);
     json_t *bad_records = json_object();
@@ -77,9 +78,9 @@ static json_t *describe_input(const struct metrics_snapshot *snapshot, size_t in
             set_count(bad_records, aw_error_kind_name(kind), input->bad_records[kind]);
     }
     json_object_set_new(entry, "bad_records", bad_records);
-    if (job_is_head(job, index))
+    if (input->settings->is_head)
         json_object_set_new(entry, "head", describe_head(input));
-    if (job_is_side(job, index))
+    if (input->settings->role != JOB_INPUT)
         json_object_set_new(entry, "side", describe_side(input));
     return entry;
 }
@@ -89,13 +90,13 @@ static void add_inputs(json_t *status, const struct metrics_snapshot *snapshot)
     const struct job *job = snapshot->job;
     json_t *inputs = json_array();
     int64_t total_lag = 0;
-    for (size_t i = 0; i < job->input_count; i++) {
+    for (size_t i = 0; i < snapshot->metrics.input_count; i++) {
         int64_t lag = metrics_input_lag(&snapshot->metrics, i);
         total_lag += lag;
         json_array_append_new(inputs, describe_input(snapshot, i, lag));
     }
     json_object_set_new(status, "lag", json_integer(total_lag));
-    if (job->mode == JOB_APPEND && snapshot->metrics.current_input < job->input_count)
+    if (job->inputs[0].is_head)
         json_object_set_new(status, "current_input",
                             json_string(job->inputs[snapshot->metrics.current_input].topic));
     json_object_set_new(status, "inputs", inputs);
@@ -137,6 +138,9 @@ json_t *metrics_status(const struct metrics_snapshot *snapshot, const char *plan
                   counter_phase_names[metrics->phase], "ready", snapshot->ready, "reason", reason,
                   "broker_up", metrics->broker_up, "registry_up", metrics->registry_up);
     free(reason);
+    if (job->mode == JOB_MERGE)
+        json_object_set_new(status, "order",
+                            json_string(job->merge.order == JOB_ORDER_TIME ? "time" : "arrival"));
     add_inputs(status, snapshot);
     json_object_set_new(status, "output", describe_output(job, metrics));
     json_object_set_new(status, "progress", describe_progress(metrics));

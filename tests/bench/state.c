@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/modes/enrich_pace.h"
-#include "lib/modes/enrich_store.h"
+#include "lib/join/store.h"
+#include "lib/join/timing.h"
 #include "tests/bench/tool.h"
 
 enum {
@@ -121,56 +121,57 @@ static void hold_table_by_field(void)
 }
 
 /* Takes a fetch from each partition in turn, so that their times interleave. */
-static void read_signal(struct aw_pace *pace, struct aw_store *store)
+static void read_signal(struct aw_timing *timing, struct aw_store *store)
 {
     for (int32_t partition = 0; partition < PARTITIONS; partition++) {
-        struct aw_track *track = &pace->inputs[SIDE].tracks[partition];
-        for (int i = 0;
-             i < FETCH && track->position < track->end && aw_pace_may_read(pace, SIDE, track);
+        struct aw_watermark *watermark = &timing->inputs[SIDE].partitions[partition];
+        for (int i = 0; i < FETCH && watermark->position < watermark->end &&
+                        aw_timing_may_read(timing, SIDE, watermark);
              i++) {
-            int64_t time = track->position++ * PARTITIONS + partition;
+            int64_t time = watermark->position++ * PARTITIONS + partition;
             put(store, aw_bytes_of_text(""), (struct aw_bytes){0}, time);
-            aw_pace_pass_side(pace, SIDE, track, time);
+            aw_timing_pass_side(timing, SIDE, watermark, time);
         }
     }
 }
 
-static void join_stream(struct aw_pace *pace, const struct aw_store *store, struct aw_track *stream)
+static void join_stream(struct aw_timing *timing, const struct aw_store *store,
+                        struct aw_watermark *stream)
 {
-    while (stream->holding &&
-           aw_pace_judge(pace, stream, stream->position, stream->head) == AW_VERDICT_GO) {
-        expect(store, aw_store_key_of(aw_bytes_of_text("")), stream->head, stream->head);
-        aw_pace_pass_stream(pace, stream, stream->head);
-        stream->head += STREAM_GAP;
-        stream->holding = ++stream->position < stream->end;
+    while (stream->has_record &&
+           aw_timing_check(timing, stream, stream->position, stream->next_time) == AW_VERDICT_GO) {
+        expect(store, aw_store_key_of(aw_bytes_of_text("")), stream->next_time, stream->next_time);
+        aw_timing_pass_stream(timing, stream, stream->next_time);
+        stream->next_time += STREAM_GAP;
+        stream->has_record = ++stream->position < stream->end;
     }
-    aw_pace_commit(pace);
+    aw_timing_commit(timing);
 }
 
 static void replay_signal(void)
 {
-    struct aw_pace pace;
-    aw_pace_init(&pace, INPUTS, STREAM, HISTORY);
-    pace.inputs[SIDE].timed = true;
-    aw_pace_widen(&pace, STREAM, 1);
-    aw_pace_widen(&pace, SIDE, PARTITIONS);
-    struct aw_track *stream = pace.inputs[STREAM].tracks;
-    stream->owned = stream->holding = true;
-    aw_pace_learn_end(stream, COUNT / STREAM_GAP, COUNT / STREAM_GAP);
+    struct aw_timing timing;
+    aw_timing_init(&timing, INPUTS, STREAM, HISTORY);
+    timing.inputs[SIDE].timed = true;
+    aw_timing_widen(&timing, STREAM, 1);
+    aw_timing_widen(&timing, SIDE, PARTITIONS);
+    struct aw_watermark *stream = timing.inputs[STREAM].partitions;
+    stream->open = stream->has_record = true;
+    aw_timing_learn_end(stream, COUNT / STREAM_GAP, COUNT / STREAM_GAP);
     for (int32_t partition = 0; partition < PARTITIONS; partition++)
-        aw_pace_learn_end(&pace.inputs[SIDE].tracks[partition], COUNT / PARTITIONS, 0);
+        aw_timing_learn_end(&timing.inputs[SIDE].partitions[partition], COUNT / PARTITIONS, 0);
 
     struct aw_store *store = aw_store_create(true);
     double begun = cpu_ns();
     double early_peak = 0;
-    while (stream->holding) {
-        aw_pace_plan(&pace, INT64_MAX);
-        aw_store_raise_floor(store, pace.floor);
+    while (stream->has_record) {
+        aw_timing_plan(&timing, INT64_MAX);
+        aw_store_raise_floor(store, timing.floor);
         if (aw_store_wants_sweep(store))
-            aw_store_sweep(store, pace.inputs[SIDE].complete_before);
-        read_signal(&pace, store);
-        join_stream(&pace, store, stream);
-        if (early_peak == 0 && stream->head >= COUNT / 10)
+            aw_store_sweep(store, timing.inputs[SIDE].complete_before);
+        read_signal(&timing, store);
+        join_stream(&timing, store, stream);
+        if (early_peak == 0 && stream->next_time >= COUNT / 10)
             early_peak = peak_bytes();
     }
     REQUIRE(peak_bytes() <= early_peak * 1.25, "the signal's memory grew from %.0f to %.0f MiB",

@@ -6,11 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ORDER = [
-    *(f"lib/{name}" for name in ("base", "avro", "reconcile", "transcode", "expr", "modes")),
+    *(f"lib/{name}" for name in ("base", "avro", "reconcile", "transcode", "expr")),
+    *(f"lib/{name}" for name in ("schedule", "join")),
     *(f"service/{name}" for name in ("base", "job", "metrics", "registry", "catalog")),
-    *(f"service/{name}" for name in ("kafka", "http", "engine", "cli")),
+    *(f"service/{name}" for name in ("http", "kafka", "consumer", "operators")),
+    *(f"service/{name}" for name in ("runtime", "cli")),
 ]
-NARROWER = {"lib/modes": ["lib/base", "lib/modes"]}
+NARROWER = {
+    "lib/schedule": ["lib/base", "lib/schedule"],
+    "lib/join": ["lib/base", "lib/join"],
+}
 IO_HEADER = re.compile(
     r"(librdkafka|curl|netinet)/|(microhttpd|pthread|threads|unistd|fcntl|signal|sys/socket)\.h"
 )

@@ -12,10 +12,10 @@ from includes import faults
         ("lib/base/a.c", '"lib/avro/schema.h"', False),
         ("lib/base/a.c", "<lib/avro/schema.h>", False),
         ("lib/base/a.c", '"../avro/schema.h"', False),
-        ("lib/modes/a.c", '"lib/avro/schema.h"', False),
+        ("lib/join/a.c", '"lib/avro/schema.h"', False),
         ("lib/avro/a.c", "<pthread.h>", False),
         ("service/http/a.c", "<pthread.h>", True),
-        ("service/kafka/a.c", '"service/engine/engine.h"', False),
+        ("service/kafka/a.c", '"service/runtime/engine.h"', False),
         ("service/misc/a.c", "<stdio.h>", False),
     ],
 )

@@ -16,7 +16,11 @@ static void scene_open(struct scene *scene, const char *const *assignments)
     *scene = (struct scene){.job = fixture_job(FIXTURE_JOB, assignments)};
     scene->now_ms = clock_monotonic_ms();
     scene->board = metrics_board_create(scene->job);
-    scene->metrics = (struct metrics){.phase = METRICS_RUNNING, .inputs = scene->inputs};
+    scene->metrics = (struct metrics){
+        .phase = METRICS_RUNNING, .inputs = scene->inputs, .input_count = scene->job->input_count};
+    for (size_t i = 0; i < scene->job->input_count; i++)
+        scene->inputs[i] = (struct metrics_input){.settings = &scene->job->inputs[i],
+                                                  .topic = scene->job->inputs[i].topic};
 }
 
 static const char *get(struct scene *scene, const char *path, unsigned status)
@@ -75,7 +79,7 @@ static void metrics_have_escaped_labels_and_a_cumulative_histogram(void **state)
         "\navroweld_ready 1\n",
         "\navroweld_phase{phase=\"running\"} 1\n",
         "\navroweld_bad_records_total{topic=\"a\",reason=\"malformed\"} 3\n",
-        "\navroweld_enrich_misses_total{topic=\"b\",cause=\"deleted\"} 4\n",
+        "\navroweld_enrich_misses_total{topic=\"b\",side=\"inputs.1\",cause=\"deleted\"} 4\n",
         "\navroweld_enrich_state_limit_bytes 536870912\n",
         "\navroweld_last_commit_timestamp_seconds 1586380104.915\n",
         "_bucket{le=\"0.005\"} 0\n",
@@ -86,7 +90,7 @@ static void metrics_have_escaped_labels_and_a_cumulative_histogram(void **state)
     };
     for (size_t i = 0; i < AW_COUNT_OF(lines); i++)
         fixture_assert_contains(text, lines[i]);
-    assert_null(strstr(text, "enrich_hits_total{topic=\"a\"}"));
+    assert_null(strstr(text, "enrich_hits_total{topic=\"a\",side=\"inputs.1\"}"));
     assert_null(strstr(text, "avroweld_append_"));
     scene_close(&scene);
 }
@@ -103,7 +107,8 @@ static void lag_leaves_out_waiting_and_unknown_partitions(void **state)
     };
     struct scene scene;
     scene_open(&scene, SET("mode=append"));
-    scene.inputs[0] = (struct metrics_input){.head_total = 23, .head_remaining = 9};
+    scene.inputs[0].head_total = 23;
+    scene.inputs[0].head_remaining = 9;
     scene.metrics.partitions = partitions;
     scene.metrics.partition_count = AW_COUNT_OF(partitions);
     metrics_board_post(scene.board, &scene.metrics);

@@ -126,13 +126,15 @@ static enum sink_result transact(struct fixture *fixture)
 static void join(struct fixture *fixture)
 {
     struct source *source = kafka_source(fixture->kafka);
+    assert_true(source->add_topic(source, fixture->job->inputs[0].topic, &fixture->err));
+    assert_true(source->subscribe(source, &(uint32_t){0}, 1, &fixture->err));
     struct membership membership = {0};
     int64_t deadline = clock_monotonic_ms() + PATIENCE_MS;
-    while (membership.epoch == 0 && clock_monotonic_ms() < deadline) {
-        assert_true(source->attend_group(source, &membership, &fixture->err));
+    while (membership.generation == 0 && clock_monotonic_ms() < deadline) {
+        assert_true(source->poll_group(source, &membership, &fixture->err));
         clock_sleep_ms(10);
     }
-    assert_int_equal(membership.place_count, 1);
+    assert_int_equal(membership.partition_count, 1);
 }
 
 static void inject(struct fixture *fixture, enum api api, rd_kafka_resp_err_t code)
@@ -238,7 +240,7 @@ static void fatal_errors_stop_the_service_with_advice(void **state)
         connect_to_mock(&fixtures[i], "exactly_once", ", transaction.timeout.ms: 600000");
         struct source *source = kafka_source(fixtures[i].kafka);
         struct membership membership;
-        assert_true(source->attend_group(source, &membership, &fixtures[i].err));
+        assert_true(source->poll_group(source, &membership, &fixtures[i].err));
     }
     for (size_t i = 0; i < AW_COUNT_OF(faults); i++) {
         struct fixture *fixture = &fixtures[i];

@@ -1,0 +1,79 @@
+/* One side of a join: for each match key, the events that a stream record may still get.
+ * With history, the answers do not depend on how the side's partitions were interleaved. */
+#pragma once
+
+#include "lib/base/attributes.h"
+#include "lib/base/bytes.h"
+
+struct aw_store;
+
+/* A match key and its hash. A signal is a side whose events all match the empty key. */
+struct aw_store_key {
+    struct aw_bytes bytes;
+    uint32_t hash;
+};
+
+/* Each of the three may be absent. */
+struct aw_side_record {
+    struct aw_store_key match;  /* absent: it matches nothing, and only retracts */
+    struct aw_bytes record_key; /* it retracts what this key last wrote */
+    struct aw_bytes value;      /* absent: it deletes `match` */
+    uint32_t schema_id;         /* of the value, in the registry */
+    int32_t partition;
+    int64_t time;
+};
+
+enum aw_lookup {
+    AW_LOOKUP_HIT,
+    AW_LOOKUP_NULL_KEY,
+    AW_LOOKUP_NO_KEY,
+    AW_LOOKUP_TOO_EARLY,
+    AW_LOOKUP_DELETED,
+    AW_LOOKUP_TOO_LATE,
+};
+
+/* Valid until the store next changes. */
+struct aw_store_hit {
+    struct aw_bytes value;
+    uint32_t schema_id;
+};
+
+/* Without history a key has only its newest event: the later offset within a partition, and the
+ * later time between partitions. Then the floor and a look-up's time play no part. */
+AW_MUST_USE struct aw_store *aw_store_create(bool with_history);
+void aw_store_destroy(struct aw_store *store);
+
+/* Borrows `bytes`, which may be absent. */
+struct aw_store_key aw_store_key_of(struct aw_bytes bytes);
+
+/* Copies the record. Each partition's records come once, in the order of their offsets. */
+void aw_store_put(struct aw_store *store, const struct aw_side_record *record);
+
+/* The same for several, and faster, as their cache misses overlap. */
+void aw_store_put_all(struct aw_store *store, const struct aw_side_record *records, size_t count);
+
+/* Finds the key's last event at or before `time`. Below the floor the answer is the right one or
+ * AW_LOOKUP_TOO_LATE, whether or not the room has been freed yet. */
+AW_MUST_USE enum aw_lookup aw_store_find(const struct aw_store *store, struct aw_store_key key,
+                                         int64_t time, struct aw_store_hit *hit);
+
+/* A large store costs two cache misses a key. To overlap them, call the first of these for a
+ * batch of keys, then the second, and then find. */
+void aw_store_prefetch_slot(const struct aw_store *store, struct aw_store_key key);
+void aw_store_prefetch_event(const struct aw_store *store, struct aw_store_key key);
+
+/* From now on a key needs only one version at or below `floor`. It never sinks. */
+void aw_store_raise_floor(struct aw_store *store, int64_t floor);
+
+/* Frees what the floor has made needless, and forgets deletions from before `complete_before`, a
+ * time before which no more events will come. Visits every key. */
+void aw_store_sweep(struct aw_store *store, int64_t complete_before);
+
+/* Whether enough has been superseded or deleted since the last sweep to pay for another. */
+bool aw_store_wants_sweep(const struct aw_store *store);
+
+/* The match keys whose newest event stands. */
+size_t aw_store_keys(const struct aw_store *store);
+
+/* All that the store has from the allocator, with its rounding and the indexes' empty slots. */
+size_t aw_store_bytes(const struct aw_store *store);

@@ -1,0 +1,222 @@
+#include "service/operators/join.h"
+
+#include <stdlib.h>
+
+#include "lib/base/memory.h"
+#include "service/operators/join_report.h"
+
+/* One row's look-up in one side. */
+struct lookup {
+    struct aw_buffer text;
+    struct aw_store_key key;
+    bool is_made;
+    enum aw_lookup answer;
+};
+
+struct join {
+    struct stream_operator base;
+    const struct catalog_plan *plan;
+    struct sides sides;
+    struct lookup (*lookups)[BATCH_ROWS]; /* by side and row */
+    /* By row: the side whose miss keeps it from the output, or NULL. */
+    const struct side *obstacles[BATCH_ROWS];
+    struct aw_buffer scratch;
+    struct join_report report;
+};
+
+static size_t count_due(const struct sides *sides, const struct row *rows, size_t count)
+{
+    size_t due = 0;
+    while (due < count &&
+           aw_timing_check(&sides->timing, sides_stream_watermark(sides, rows[due].partition),
+                           rows[due].record->offset,
+                           rows[due].record->timestamp_ms) == AW_VERDICT_GO)
+        due++;
+    return due;
+}
+
+/* Cuts `*count` short at a row whose key cannot be had, and says why. */
+static enum operator_result find_keys(struct join *join, size_t s, const struct row *rows,
+                                      size_t *count, struct aw_error *err)
+{
+    const struct side *side = join->sides.all[s];
+    /* Sides among the inputs all read the stream's own fields, so none comes after another. */
+    bool follows_others = side->input->settings->role == JOB_SIDE;
+    for (size_t i = 0; i < *count; i++) {
+        struct lookup *lookup = &join->lookups[s][i];
+        lookup->is_made = rows[i].kind == ROW_VALUE && !(follows_others && join->obstacles[i]);
+        struct aw_bytes key = {0};
+        enum operator_result result =
+            lookup->is_made ? match_key(&side->matcher, &rows[i], join->plan->match_shares[s],
+                                        &lookup->text, &key, err)
+                            : OPERATOR_DONE;
+        if (AW_UNLIKELY(result != OPERATOR_DONE)) {
+            *count = i;
+            return result;
+        }
+        lookup->key = aw_store_key_of(key);
+    }
+    return OPERATOR_DONE;
+}
+
+static void note_miss(struct join *join, const struct side *side, size_t row)
+{
+    const struct side *earlier = join->obstacles[row];
+    /* A dead letter goes before a drop, as it loses nothing. */
+    if (side->input->settings->on_miss != JOB_MISS_KEEP &&
+        (earlier == NULL || earlier->input->settings->on_miss == JOB_MISS_DROP))
+        join->obstacles[row] = side;
+}
+
+static void look_up(struct join *join, size_t s, struct row *rows, size_t count)
+{
+    const struct side *side = join->sides.all[s];
+    struct lookup *lookups = join->lookups[s];
+    /* In tight loops, since the processor overlaps only the misses that are near one another. */
+    for (size_t i = 0; i < count; i++)
+        aw_store_prefetch_slot(side->store, lookups[i].key);
+    for (size_t i = 0; i < count; i++)
+        aw_store_prefetch_event(side->store, lookups[i].key);
+    for (size_t i = 0; i < count; i++) {
+        struct aw_store_hit hit;
+        lookups[i].answer =
+            aw_store_find(side->store, lookups[i].key, rows[i].record->timestamp_ms, &hit);
+        if (AW_LIKELY(lookups[i].answer == AW_LOOKUP_HIT)) {
+            row_set_share(&rows[i], 1 + s, catalog_recall(side->input->schemas, hit.schema_id),
+                          hit.value);
+            continue;
+        }
+        row_set_share(&rows[i], 1 + s, NULL, (struct aw_bytes){0});
+        if (lookups[i].is_made)
+            note_miss(join, side, i);
+    }
+}
+
+static enum operator_result turn_away(struct join *join, struct row *row, size_t index,
+                                      struct aw_error *err)
+{
+    const struct side *side = join->obstacles[index];
+    /* A malformed record is bad whether or not it would have missed. */
+    if (!aw_share_check(row->shares[0], side->matcher.workspace, &join->scratch, err))
+        return OPERATOR_BAD;
+    if (side->input->settings->on_miss == JOB_MISS_DEAD_LETTER) {
+        aw_error_set(err, AW_ERROR_NO_MATCH, "no match in %s: %s", side->input->topic,
+                     join_miss_text(join->lookups[side->matcher.side][index].answer));
+        return OPERATOR_BAD;
+    }
+    row->kind = ROW_DROPPED;
+    return OPERATOR_DONE;
+}
+
+static void note_finished(struct join *join, const struct row *rows, size_t count)
+{
+    struct sides *sides = &join->sides;
+    for (size_t i = 0; i < count; i++)
+        aw_timing_pass_stream(&sides->timing, sides_stream_watermark(sides, rows[i].partition),
+                              rows[i].record->timestamp_ms);
+    sides->passed += count;
+    for (size_t s = 0; s < sides->count; s++) {
+        struct side *side = sides->all[s];
+        for (size_t i = 0; i < count; i++) {
+            const struct lookup *lookup = &join->lookups[s][i];
+            int64_t time = rows[i].record->timestamp_ms;
+            if (!lookup->is_made)
+                continue;
+            if (AW_LIKELY(lookup->answer == AW_LOOKUP_HIT))
+                side->input->metrics.hits++;
+            else
+                join_report_miss(side, &rows[i], lookup->answer);
+            /* A wild timestamp would make every event after it look late. */
+            if (side->timed && time <= sides->timing.wall_clock)
+                side_note_joined(side, lookup->key, time);
+        }
+    }
+}
+
+AW_FLATTEN static enum operator_result process(struct stream_operator *self, struct row *rows,
+                                               size_t *count, struct aw_error *err)
+{
+    struct join *join = (struct join *)self;
+    size_t looked_up = count_due(&join->sides, rows, *count);
+    enum operator_result result = OPERATOR_NOT_YET;
+    for (size_t i = 0; i < looked_up; i++)
+        join->obstacles[i] = NULL;
+    for (size_t s = 0; s < join->sides.count && looked_up > 0; s++) {
+        result = find_keys(join, s, rows, &looked_up, err);
+        look_up(join, s, rows, looked_up);
+    }
+    size_t ready = 0;
+    while (ready < looked_up &&
+           (AW_LIKELY(join->obstacles[ready] == NULL) ||
+            (result = turn_away(join, &rows[ready], ready, err)) == OPERATOR_DONE))
+        ready++;
+    result = operator_forward(self, rows, ready, result, count, err);
+    /* What a malformed record was looked up by means nothing. */
+    bool bad_counts = result == OPERATOR_BAD && looked_up > 0 && err->kind != AW_ERROR_MALFORMED;
+    note_finished(join, rows, *count + bad_counts);
+    return result;
+}
+
+static bool bind_plan(struct stream_operator *self, const struct catalog_plan *plan,
+                      struct aw_error *err)
+{
+    struct join *join = (struct join *)self;
+    join->plan = plan;
+    for (size_t s = 0; s < join->sides.count; s++) {
+        if (!chain_bind(join->sides.all[s]->chain, plan, err))
+            return false;
+    }
+    return true;
+}
+
+static bool poll_sides(struct stream_operator *self, struct operator_poll *poll,
+                       struct aw_error *err)
+{
+    return sides_poll(&((struct join *)self)->sides, poll, err);
+}
+
+static void committed(struct stream_operator *self)
+{
+    aw_timing_commit(&((struct join *)self)->sides.timing);
+}
+
+static void restore(struct stream_operator *self, const struct assignment *assignment)
+{
+    struct join *join = (struct join *)self;
+    sides_restore(&join->sides, assignment);
+    join->report.moved_ms = 0;
+}
+
+static void report(struct stream_operator *self, struct metrics *metrics, int64_t now_ms)
+{
+    struct join *join = (struct join *)self;
+    join_report(&join->report, &join->sides, metrics, now_ms);
+}
+
+static void destroy(struct stream_operator *self)
+{
+    struct join *join = (struct join *)self;
+    for (size_t s = 0; s < join->sides.count; s++) {
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            aw_buffer_free(&join->lookups[s][i].text);
+    }
+    free(join->lookups);
+    sides_free(&join->sides);
+    aw_buffer_free(&join->scratch);
+    free(join);
+}
+
+struct stream_operator *join_create(const struct job *job, struct side **sides, size_t count)
+{
+    struct join *join = aw_allocate(1, sizeof *join);
+    join->base = (struct stream_operator){.bind = bind_plan,
+                                          .process = process,
+                                          .poll = poll_sides,
+                                          .committed = committed,
+                                          .restore = restore,
+                                          .report = report,
+                                          .destroy = destroy};
+    join->lookups = aw_allocate(count, sizeof *join->lookups);
+    sides_init(&join->sides, job, sides, count);
+    return &join->base;
+}

@@ -1,0 +1,8 @@
+/* Joins each row to its sides, in order, once they are read far enough. */
+#pragma once
+
+#include "service/operators/side.h"
+
+/* Takes over `sides`, of which there is at least one, and their chains. */
+AW_MUST_USE struct stream_operator *join_create(const struct job *job, struct side **sides,
+                                                size_t count);

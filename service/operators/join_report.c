@@ -1,0 +1,151 @@
+#include "service/operators/join_report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    PROGRESS_LOG_MS = 5000,
+    STALL_MS = 10000,
+};
+
+static const struct miss {
+    enum metrics_miss cause;
+    const char *text;
+    const char *advice;
+} MISSES[] = {
+    [AW_LOOKUP_NULL_KEY] = {METRICS_MISS_NULL_KEY, "the record has nothing to match by",
+                            "its key or match field is null, and null matches nothing"},
+    [AW_LOOKUP_NO_KEY] = {METRICS_MISS_NO_KEY, "the side has no event for it",
+                          "the side may be written later than the stream, or lack this key"},
+    [AW_LOOKUP_TOO_EARLY] = {METRICS_MISS_TOO_EARLY, "it is older than the side's first event",
+                             "`as_of: event_time` never takes a later event; check the producers' "
+                             "clocks, or use `as_of: now`"},
+    [AW_LOOKUP_DELETED] = {METRICS_MISS_DELETED, "its event was deleted",
+                           "a tombstone, or a later record with the same key, retracted it"},
+    [AW_LOOKUP_TOO_LATE] = {METRICS_MISS_TOO_LATE, "it is older than the kept history",
+                            "the stream is out of order by more than enrich.history; raise that"},
+};
+
+const char *join_miss_text(enum aw_lookup answer)
+{
+    return MISSES[answer].text;
+}
+
+static const char *likely_cause(const struct side *side, enum aw_lookup answer)
+{
+    const struct job_input *settings = side->input->settings;
+    if (answer != AW_LOOKUP_NO_KEY)
+        return MISSES[answer].advice;
+    if (settings->start.kind == JOB_AT_END)
+        return "with `start: latest` the side has only what was written since this start";
+    if (aw_store_keys(side->store) == 0)
+        return "the side holds nothing so far; check its topic, its `start` and its bad records";
+    if (side->input->metrics.hits > 0)
+        return MISSES[answer].advice;
+    if (settings->match.kind == JOB_MATCH_KEY && !side->matcher.decodes_keys)
+        return "nothing has matched so far; keys compare as bytes, so if they are Avro set "
+               "`keys: avro`";
+    return "nothing has matched so far; check that both ends of `match` have the same text form";
+}
+
+AW_NEVER_INLINE void join_report_miss(struct side *side, const struct row *row,
+                                      enum aw_lookup answer)
+{
+    static const char *const OUTCOMES[] = {
+        [JOB_MISS_DROP] = "drop",
+        [JOB_MISS_KEEP] = "keep",
+        [JOB_MISS_DEAD_LETTER] = "dead_letter",
+    };
+    const struct miss *miss = &MISSES[answer];
+    struct input *input = side->input;
+    input->metrics.misses[miss->cause]++;
+    log_throttled(&side->miss_logs[miss->cause], LOG_LEVEL_WARNING,
+                  "%s partition %d offset %" PRId64 " is a miss in %s (on_miss: %s): %s\n  %s",
+                  row->partition->input->topic, row->partition->number, row->record->offset,
+                  input->topic, OUTCOMES[input->settings->on_miss], miss->text,
+                  likely_cause(side, answer));
+}
+
+static void report_loading(struct join_report *report, const struct input *slowest,
+                           struct metrics *metrics, int64_t now_ms)
+{
+    char progress[METRICS_REASON_SIZE];
+    (void)snprintf(progress, sizeof progress,
+                   "loading state from %.150s: %" PRIu64 " of %" PRIu64 " offsets to go",
+                   slowest->topic, slowest->metrics.load_remaining, slowest->metrics.load_total);
+    report->announced_loaded = false;
+    if (metrics->phase == METRICS_RUNNING)
+        metrics->phase = METRICS_LOADING_STATE;
+    if (metrics->not_ready[0] == '\0')
+        memcpy(metrics->not_ready, progress, sizeof progress);
+    if (now_ms >= report->next_progress_log_ms) {
+        report->next_progress_log_ms = now_ms + PROGRESS_LOG_MS;
+        log_write(LOG_LEVEL_INFO, "%s", progress);
+    }
+}
+
+static void announce_loaded(struct join_report *report, const struct sides *sides)
+{
+    report->announced_loaded = true;
+    for (size_t s = 0; s < sides->count; s++) {
+        const struct input *input = sides->all[s]->input;
+        log_write(LOG_LEVEL_INFO, "loaded state from %s (keys: %" PRIu64 ", bytes: %" PRIu64 ")",
+                  input->topic, input->metrics.state_keys, input->metrics.state_bytes);
+    }
+}
+
+static bool warn_if_awaited(const struct partition *partition, const struct aw_watermark *watermark)
+{
+    if (!partition->open || partition->queued > 0 || watermark->end == INT64_MAX ||
+        watermark->position >= watermark->end)
+        return false;
+    log_write(LOG_LEVEL_WARNING,
+              "waiting for %s partition %d to reach offset %" PRId64 "\n"
+              "  a producer may have a transaction open there, or its leader may be down",
+              partition->input->topic, partition->number, watermark->end);
+    return true;
+}
+
+/* Names a partition that has an end to reach but gives no records, once nothing else moves. */
+static void report_stall(struct join_report *report, const struct sides *sides, int64_t now_ms)
+{
+    if (report->moved_ms == 0 || sides->passed != report->passed_before) {
+        report->passed_before = sides->passed;
+        report->moved_ms = now_ms;
+    }
+    if (now_ms - report->moved_ms < STALL_MS)
+        return;
+    report->moved_ms = now_ms;
+    for (size_t s = 0; s < sides->count; s++) {
+        for (int32_t p = 0; p < sides->all[s]->open_count; p++) {
+            if (warn_if_awaited(sides->all[s]->input->partitions[p],
+                                &sides->timing.inputs[1 + s].partitions[p]))
+                return;
+        }
+    }
+    for (size_t i = 0; i < sides->stream->count; i++) {
+        const struct partition *partition = sides->stream->partitions[i];
+        if (warn_if_awaited(partition, sides_stream_watermark(sides, partition)))
+            return;
+    }
+}
+
+void join_report(struct join_report *report, const struct sides *sides, struct metrics *metrics,
+                 int64_t now_ms)
+{
+    const struct input *slowest = sides->all[0]->input;
+    for (size_t s = 0; s < sides->count; s++) {
+        const struct side *side = sides->all[s];
+        struct metrics_input *own = &side->input->metrics;
+        own->state_keys = aw_store_keys(side->store);
+        own->state_bytes = aw_store_bytes(side->store);
+        own->load_remaining = sides->timing.loading ? sides_offsets_ahead(sides, s) : 0;
+        if (own->load_remaining >= slowest->metrics.load_remaining)
+            slowest = side->input;
+    }
+    if (sides->timing.loading)
+        report_loading(report, slowest, metrics, now_ms);
+    else if (!report->announced_loaded)
+        announce_loaded(report, sides);
+    report_stall(report, sides, now_ms);
+}

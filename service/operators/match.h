@@ -1,0 +1,23 @@
+/* What rows are matched by in a join. A key that is not the record's own bytes is built in `text`,
+ * and one that is null is absent. */
+#pragma once
+
+#include "service/operators/operator.h"
+
+struct matcher {
+    const struct job_match *match;
+    size_t side; /* among the job's sides */
+    bool decodes_keys;
+    struct aw_workspace *workspace; /* borrowed */
+};
+
+/* The record's key as it is compared: its bytes or, with `keys: avro`, its value. */
+AW_MUST_USE enum operator_result match_record_key(const struct matcher *matcher,
+                                                  const struct row *row, struct aw_buffer *text,
+                                                  struct aw_bytes *key, struct aw_error *err);
+
+/* What a row with a value is matched by. `shares` says which share each part of a match by fields
+ * reads; it is NULL for a row of the side itself. */
+AW_MUST_USE enum operator_result match_key(const struct matcher *matcher, const struct row *row,
+                                           const size_t *shares, struct aw_buffer *text,
+                                           struct aw_bytes *key, struct aw_error *err);

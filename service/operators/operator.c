@@ -1,0 +1,53 @@
+#include "service/operators/operator.h"
+
+bool chain_bind(struct stream_operator *first, const struct catalog_plan *plan,
+                struct aw_error *err)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->bind != NULL && !each->bind(each, plan, err))
+            return false;
+    }
+    return true;
+}
+
+bool chain_poll(struct stream_operator *first, struct operator_poll *poll, struct aw_error *err)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->poll != NULL && !each->poll(each, poll, err))
+            return false;
+    }
+    return true;
+}
+
+void chain_committed(struct stream_operator *first)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->committed != NULL)
+            each->committed(each);
+    }
+}
+
+void chain_restore(struct stream_operator *first, const struct assignment *assignment)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->restore != NULL)
+            each->restore(each, assignment);
+    }
+}
+
+void chain_report(struct stream_operator *first, struct metrics *metrics, int64_t now_ms)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->report != NULL)
+            each->report(each, metrics, now_ms);
+    }
+}
+
+void chain_destroy(struct stream_operator *first)
+{
+    while (first != NULL) {
+        struct stream_operator *next = first->next;
+        first->destroy(first);
+        first = next;
+    }
+}

@@ -1,0 +1,242 @@
+#include "service/operators/side.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "lib/base/memory.h"
+#include "service/consumer/positions.h"
+
+enum {
+    /* Keys that share a slot can only make an event look late that is not. */
+    JOINED_SLOTS = 1 << 16
+};
+
+static void create_state(struct side *side)
+{
+    side->store = aw_store_create(side->timed);
+    side->joined_until = side->timed ? aw_allocate(JOINED_SLOTS, sizeof *side->joined_until) : NULL;
+}
+
+static void destroy_state(struct side *side)
+{
+    aw_store_destroy(side->store);
+    free(side->joined_until);
+}
+
+void side_note_joined(struct side *side, struct aw_store_key key, int64_t time)
+{
+    int64_t *until = &side->joined_until[key.hash % JOINED_SLOTS];
+    *until = time > *until ? time : *until;
+}
+
+static void note_if_late(struct side *side, const struct row *row,
+                         const struct aw_side_record *event)
+{
+    int64_t until = side->joined_until[event->match.hash % JOINED_SLOTS];
+    if (AW_LIKELY(until == 0 || event->time > until || event->match.bytes.data == NULL))
+        return;
+    side->input->metrics.late_events++;
+    log_throttled(&side->late_log, LOG_LEVEL_WARNING,
+                  "%s partition %d offset %" PRId64 " came too late: records up to %" PRId64
+                  " ms after its time were joined without it\n"
+                  "  the side is written later than the stream, or is out of order by more than "
+                  "enrich.history and than enrich.max_state lets it be read ahead",
+                  side->input->topic, row->partition->number, row->record->offset,
+                  until - event->time);
+}
+
+/* Warns once of a side that is read as a signal, but looks like a table. */
+static void note_first_key(struct side *side)
+{
+    side->has_seen_a_key = true;
+    if (side->matcher.match->kind == JOB_MATCH_NONE)
+        log_write(LOG_LEVEL_WARNING,
+                  "%s has keys but no `match`, so every record gets its one last event, whatever "
+                  "the key\n  for the last event per key, add `match: key` or "
+                  "`match: {stream: FIELD, side: FIELD}` to %s",
+                  side->input->topic, side->input->settings->setting);
+}
+
+/* Fills in what the record is matched by, and the record key whose last write it retracts. */
+static enum operator_result find_keys(struct side *side, const struct row *row, size_t index,
+                                      struct aw_side_record *event, struct aw_error *err)
+{
+    enum job_match_kind kind = side->matcher.match->kind;
+    if (kind != JOB_MATCH_KEY) {
+        /* A key that is not Avro can still retract by its bytes. */
+        enum operator_result result =
+            match_record_key(&side->matcher, row, &side->key_texts[index], &event->record_key, err);
+        if (result != OPERATOR_DONE && result != OPERATOR_BAD)
+            return result;
+        /* With no key to retract by, a tombstone can only mean that a signal is over. */
+        bool ends_signal = kind == JOB_MATCH_NONE && row->record->key.data == NULL;
+        if (row->kind != ROW_VALUE && !ends_signal)
+            return OPERATOR_DONE;
+    }
+    struct aw_bytes match = {0};
+    enum operator_result result =
+        match_key(&side->matcher, row, NULL, &side->match_texts[index], &match, err);
+    event->match = aw_store_key_of(match);
+    return result;
+}
+
+static enum operator_result make_event(struct side *side, const struct row *row, size_t index,
+                                       struct aw_side_record *event, struct aw_error *err)
+{
+    *event = (struct aw_side_record){.partition = row->partition->number,
+                                     .time = row->record->timestamp_ms};
+    if (row->kind == ROW_DROPPED)
+        return OPERATOR_DONE;
+    enum operator_result result = find_keys(side, row, index, event, err);
+    if (result != OPERATOR_DONE || row->kind != ROW_VALUE)
+        return result;
+    event->value = row->shares[0].record;
+    event->schema_id = row->entries[0]->schema_id;
+    return aw_share_check(row->shares[0], side->matcher.workspace, &side->scratch, err)
+               ? OPERATOR_DONE
+               : OPERATOR_BAD;
+}
+
+AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, struct row *rows,
+                                                  size_t *count, struct aw_error *err)
+{
+    struct side *side = (struct side *)self;
+    struct aw_side_record events[BATCH_ROWS];
+    enum operator_result result = OPERATOR_DONE;
+    size_t done = 0;
+    for (; done < *count; done++) {
+        result = make_event(side, &rows[done], done, &events[done], err);
+        if (result != OPERATOR_DONE)
+            break;
+        side->has_good_record |= rows[done].record->value.data != NULL;
+        if (AW_UNLIKELY(!side->has_seen_a_key && rows[done].record->key.data != NULL))
+            note_first_key(side);
+        if (side->timed)
+            note_if_late(side, &rows[done], &events[done]);
+    }
+    aw_store_put_all(side->store, events, done);
+    *count = done;
+    return result;
+}
+
+static void skip_bad_record(struct side *side, struct partition *partition,
+                            const struct aw_error *cause)
+{
+    struct input *input = side->input;
+    side->has_bad_record = true;
+    input->metrics.bad_records[cause->kind]++;
+    log_throttled(&input->bad_record_log, LOG_LEVEL_WARNING,
+                  "skipping a bad record in %s partition %d at offset %" PRId64 ": %s",
+                  input->topic, partition->number, partition_record(partition, 0)->offset,
+                  cause->message);
+    partition_pass(partition, 1);
+}
+
+bool side_read(struct side *side, struct aw_timing *timing, size_t index, size_t most_bytes,
+               uint64_t *passed, struct aw_error *err)
+{
+    for (int32_t p = 0; p < side->open_count; p++) {
+        struct partition *partition = side->input->partitions[p];
+        struct aw_watermark *watermark = &timing->inputs[index].partitions[p];
+        enum operator_result result = OPERATOR_DONE;
+        while (result != OPERATOR_NOT_YET && partition_peek(partition) != NULL &&
+               aw_timing_may_read(timing, index, watermark) &&
+               aw_store_bytes(side->store) <= most_bytes) {
+            size_t count = batch_fill(&side->batch, partition, INT64_MAX);
+            size_t done = count;
+            result = side->chain->process(side->chain, side->batch.rows, &done, err);
+            /* A bad record's time shows nothing, so a side of them alone is read to its end. */
+            for (size_t i = 0; i < done; i++)
+                aw_timing_pass_side(timing, index, watermark,
+                                    side->batch.rows[i].record->timestamp_ms);
+            batch_finish(partition, count, done);
+            if (result == OPERATOR_FAILED)
+                return false;
+            if (result == OPERATOR_BAD)
+                skip_bad_record(side, partition, err);
+            *passed += done + (result == OPERATOR_BAD);
+        }
+    }
+    return true;
+}
+
+static bool resolve_start(struct side *side, struct aw_error *err)
+{
+    const struct input *input = side->input;
+    int64_t *starts = aw_allocate((size_t)input->partition_count, sizeof *starts);
+    if (input->settings->start.kind != JOB_AT_EARLIEST &&
+        !positions_resolve_start(input, starts, err)) {
+        free(starts);
+        return false;
+    }
+    side->starts = starts;
+    side->start_count = input->partition_count;
+    if (side->timed && input->source->is_compacted(input->source, input->number))
+        log_write(LOG_LEVEL_WARNING,
+                  "%s is compacted, so a replay may not find the event that a record first got\n"
+                  "  use `as_of: now`, or set the topic's min.compaction.lag.ms above the age of "
+                  "any record that you would replay",
+                  input->topic);
+    return true;
+}
+
+bool side_open(struct side *side, struct aw_error *err)
+{
+    const struct input *input = side->input;
+    if (side->open_count == input->partition_count)
+        return true;
+    if (side->starts == NULL && !resolve_start(side, err))
+        return false;
+    int64_t *earliest = aw_allocate((size_t)input->partition_count, sizeof *earliest);
+    bool opened = positions_at(input, SOURCE_EARLIEST, earliest, err);
+    while (opened && side->open_count < input->partition_count) {
+        int32_t p = side->open_count;
+        struct partition *partition = input->partitions[p];
+        int64_t start = p < side->start_count ? side->starts[p] : 0;
+        partition->state.progress.offset = start > earliest[p] ? start : earliest[p];
+        opened = earliest[p] != AW_NO_OFFSET ? partition_open(partition, err)
+                                             : positions_fail_for_leader(partition, err);
+        side->open_count += opened;
+    }
+    free(earliest);
+    return opened;
+}
+
+bool side_empty(struct side *side, struct aw_error *err)
+{
+    destroy_state(side);
+    create_state(side);
+    for (; side->open_count > 0; side->open_count--) {
+        if (!partition_close(side->input->partitions[side->open_count - 1], err))
+            return false;
+    }
+    return true;
+}
+
+static void destroy(struct stream_operator *self)
+{
+    struct side *side = (struct side *)self;
+    destroy_state(side);
+    batch_free(&side->batch);
+    for (size_t i = 0; i < BATCH_ROWS; i++) {
+        aw_buffer_free(&side->match_texts[i]);
+        aw_buffer_free(&side->key_texts[i]);
+    }
+    aw_buffer_free(&side->scratch);
+    aw_workspace_destroy(side->matcher.workspace);
+    free(side->starts);
+    free(side);
+}
+
+struct side *side_create(const struct job *job, struct input *input, size_t index)
+{
+    struct side *side = aw_allocate(1, sizeof *side);
+    side->base = (struct stream_operator){.process = store_rows, .destroy = destroy};
+    side->input = input;
+    side->matcher = (struct matcher){&input->settings->match, index, job->keys == JOB_KEYS_AVRO,
+                                     aw_workspace_create()};
+    side->timed = input->settings->as_of == JOB_AS_OF_EVENT_TIME;
+    create_state(side);
+    batch_init(&side->batch, 1);
+    return side;
+}

@@ -1,0 +1,48 @@
+/* One side of a join: reads its topic through a chain of its own, whose last operator it is, into
+ * a store. lib/join/store.h has the rules of the state. */
+#pragma once
+
+#include "lib/join/store.h"
+#include "lib/join/timing.h"
+#include "service/operators/match.h"
+
+struct side {
+    struct stream_operator base;
+    struct stream_operator *chain; /* set by the builder; it ends with `base`, and owns the side */
+    struct input *input;
+    struct matcher matcher;
+    struct aw_store *store;
+    bool timed; /* joined by event time */
+    bool has_good_record;
+    bool has_bad_record;
+    int64_t *joined_until; /* timed: the latest stream time joined, by a match key's hash */
+
+    int64_t *starts; /* `start` as resolved at launch, by partition; NULL until then */
+    int32_t start_count;
+    int32_t open_count; /* partitions being read */
+    struct batch batch;
+    struct aw_buffer match_texts[BATCH_ROWS];
+    struct aw_buffer key_texts[BATCH_ROWS];
+    struct aw_buffer scratch;
+
+    bool has_seen_a_key;
+    struct log_throttle late_log;
+    struct log_throttle miss_logs[METRICS_MISS_COUNT];
+};
+
+/* `index` counts among the job's sides. Borrows `input`. */
+AW_MUST_USE struct side *side_create(const struct job *job, struct input *input, size_t index);
+
+/* Starts reading the partitions that are not read yet. */
+AW_MUST_USE bool side_open(struct side *side, struct aw_error *err);
+
+/* Forgets its events, so that the next `side_open` reads them again. */
+AW_MUST_USE bool side_empty(struct side *side, struct aw_error *err);
+
+/* Stores queued records for as long as the timing allows, and until the store has `most_bytes`.
+ * `index` is its place in the timing. Adds their number to `*passed`. */
+AW_MUST_USE bool side_read(struct side *side, struct aw_timing *timing, size_t index,
+                           size_t most_bytes, uint64_t *passed, struct aw_error *err);
+
+/* Lets the side tell when an event comes too late for a record. */
+void side_note_joined(struct side *side, struct aw_store_key key, int64_t time);

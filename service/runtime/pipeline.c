@@ -1,0 +1,75 @@
+#include "service/runtime/pipeline.h"
+
+#include "lib/base/memory.h"
+#include "service/operators/avro_key.h"
+#include "service/operators/decode.h"
+#include "service/operators/join.h"
+#include "service/runtime/encoder.h"
+
+enum aw_mode pipeline_mode(const struct job *job)
+{
+    static const enum aw_mode modes[] = {
+        [JOB_MERGE] = AW_MODE_MERGE,
+        [JOB_APPEND] = AW_MODE_APPEND,
+        [JOB_ENRICH] = AW_MODE_ENRICH,
+    };
+    return modes[job->mode];
+}
+
+static struct aw_scheduler *choose_scheduler(const struct job *job,
+                                             const struct aw_group_progress *group)
+{
+    if (job->mode == JOB_APPEND)
+        return aw_append_scheduler(group);
+    return job->merge.order == JOB_ORDER_TIME ? aw_time_scheduler() : aw_arrival_scheduler();
+}
+
+/* Gives the link for the operator after it. */
+static struct stream_operator **add(struct stream_operator **link, struct stream_operator *added)
+{
+    *link = added;
+    return &added->next;
+}
+
+/* The steps that inputs and sides take alike. */
+static struct stream_operator **add_reading(struct stream_operator **link)
+{
+    return add(link, decode_create());
+}
+
+static struct stream_operator *build_join(const struct consumer *consumer, size_t *side_count)
+{
+    struct side **sides = aw_allocate(consumer->input_count, sizeof *sides);
+    for (size_t i = 0; i < consumer->input_count; i++) {
+        if (!input_is_side(consumer->inputs[i]))
+            continue;
+        struct side *side = side_create(consumer->job, consumer->inputs[i], *side_count);
+        add(add_reading(&side->chain), &side->base);
+        sides[(*side_count)++] = side;
+    }
+    return join_create(consumer->job, sides, *side_count);
+}
+
+struct pipeline pipeline_build(const struct consumer *consumer,
+                               const struct aw_group_progress *group,
+                               struct transaction *transaction)
+{
+    const struct job *job = consumer->job;
+    struct pipeline pipeline = {.scheduler = choose_scheduler(job, group)};
+    bool rewrites_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
+    size_t side_count = 0;
+    struct stream_operator **link = add_reading(&pipeline.chain);
+    if (job_has_sides(job))
+        link = add(link, build_join(consumer, &side_count));
+    if (rewrites_keys)
+        link = add(link, avro_key_create());
+    add(link, encoder_create(transaction, rewrites_keys));
+    pipeline.share_count = 1 + side_count;
+    return pipeline;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+    chain_destroy(pipeline->chain);
+    pipeline->scheduler->destroy(pipeline->scheduler);
+}

@@ -1,0 +1,208 @@
+#include "service/runtime/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "service/base/clock.h"
+
+enum {
+    REPORT_INTERVAL_MS = 100,
+    PROGRESS_LINE_SIZE = 512,
+};
+
+static void copy_first_line(char target[METRICS_REASON_SIZE], const char *text)
+{
+    (void)snprintf(target, METRICS_REASON_SIZE, "%.*s", (int)strcspn(text, "\n"), text);
+}
+
+void report_trouble(struct report *report, const struct aw_error *cause)
+{
+    copy_first_line(report->trouble, cause->message);
+    log_throttled(&report->trouble_log, LOG_LEVEL_WARNING, "trying again: %s", cause->message);
+}
+
+void report_no_trouble(struct report *report)
+{
+    if (report->trouble[0] != '\0')
+        log_write(LOG_LEVEL_INFO, "the broker answers again");
+    report->trouble[0] = '\0';
+}
+
+/* The offset that something waits for the partition to reach. */
+static int64_t awaited_offset(const struct report *report, const struct partition *partition)
+{
+    if (report->until_end || partition->state.progress.end != AW_NO_OFFSET)
+        return group_goal(report->group, partition);
+    return partition->state.is_awaited ? partition->earlier_end : 0;
+}
+
+void report_held_back(struct report *report)
+{
+    const struct consumer *consumer = report->group->consumer;
+    for (size_t i = 0; i < consumer->partition_count; i++) {
+        const struct partition *partition = consumer->partitions[i];
+        int64_t offset = partition->state.progress.offset;
+        if (partition->assigned && partition->state.at_end &&
+            offset < awaited_offset(report, partition))
+            log_throttled(&report->held_back_log, LOG_LEVEL_WARNING,
+                          "waiting for an open transaction in %s partition %d at offset %" PRId64
+                          "\n  its producer must commit or abort it, or time out",
+                          partition->input->topic, partition->number, offset);
+    }
+}
+
+static bool awaits_schema(const struct consumer *consumer)
+{
+    for (size_t i = 0; i < consumer->partition_count; i++) {
+        if (consumer->partitions[i]->awaits_schema)
+            return true;
+    }
+    return false;
+}
+
+static const char *why_not_ready(const struct report *report, struct aw_error *room)
+{
+    const struct consumer *consumer = report->group->consumer;
+    const struct catalog_report *schemas = report->schemas;
+    if (report->metrics.phase == METRICS_STOPPING)
+        return "stopping";
+    if (report->trouble[0] != '\0')
+        return report->trouble;
+    if (!consumer->has_launched)
+        return "connecting to the broker";
+    struct source *source = consumer->source;
+    if (source->check_fetches != NULL && !source->check_fetches(source, room))
+        return room->message;
+    if (schemas->plan == NULL || (!schemas->registry_up && awaits_schema(consumer)))
+        return schemas->waiting_for != NULL ? schemas->waiting_for : "waiting for the registry";
+    /* A later rebalance is routine, and does not take a replica out of service. */
+    return report->has_run ? "" : "joining the consumer group";
+}
+
+static void list_inputs(struct report *report)
+{
+    const struct consumer *consumer = report->group->consumer;
+    struct metrics *metrics = &report->metrics;
+    metrics->input_count = consumer->input_count;
+    metrics->inputs = (void *)aw_buffer_reserve(&report->input_list,
+                                                metrics->input_count * sizeof *metrics->inputs);
+    for (size_t i = 0; i < consumer->input_count; i++)
+        metrics->inputs[i] = consumer->inputs[i]->metrics;
+}
+
+static void list_partitions(struct report *report)
+{
+    const struct consumer *consumer = report->group->consumer;
+    struct metrics *metrics = &report->metrics;
+    metrics->partitions = (void *)aw_buffer_reserve(
+        &report->partition_list, consumer->partition_count * sizeof *metrics->partitions);
+    metrics->partition_count = 0;
+    for (size_t i = 0; i < consumer->partition_count; i++) {
+        const struct partition *partition = consumer->partitions[i];
+        const struct aw_partition *state = &partition->state;
+        if (!partition->assigned && !partition->open)
+            continue;
+        metrics->partitions[metrics->partition_count++] = (struct metrics_partition){
+            .input = partition->input->number,
+            .partition = partition->number,
+            .position = state->progress.offset,
+            .committed = partition->committed,
+            .end = state->progress.end != AW_NO_OFFSET ? state->progress.end
+                                                       : MAX(state->fetched, state->end),
+            .waiting =
+                !partition->assigned || (!partition->open && !aw_progress_done(&state->progress)),
+        };
+    }
+}
+
+static void copy_schema_report(struct report *report)
+{
+    const struct catalog_report *schemas = report->schemas;
+    struct metrics *metrics = &report->metrics;
+    metrics->registry_up = schemas->registry_up;
+    metrics->registry_requests = schemas->requests;
+    metrics->registry_errors = schemas->errors;
+    metrics->schema_changes = schemas->schema_changes;
+    if (schemas->plan == NULL || schemas->plan->generation == report->posted_generation)
+        return;
+    report->posted_generation = schemas->plan->generation;
+    metrics->output_schema_id = schemas->plan->value_id;
+    metrics->output_schema_version = schemas->plan->value_version;
+    if (report->board != NULL)
+        metrics_board_post_plan(report->board, schemas->plan->explanation);
+}
+
+static uint64_t percent_done(uint64_t remaining, uint64_t total)
+{
+    return total == 0 ? 100 : (uint64_t)(100.0 * (double)(total - remaining) / (double)total);
+}
+
+static void show_progress(struct report *report)
+{
+    const struct metrics *metrics = &report->metrics;
+    const struct metrics_input *current = &metrics->inputs[metrics->current_input];
+    bool in_head = current->settings->is_head;
+    if (!report->until_end && !in_head) {
+        log_progress(NULL);
+        return;
+    }
+    char phase[PROGRESS_LINE_SIZE / 2 + 128] = "";
+    if (metrics->inputs[0].settings->is_head)
+        (void)snprintf(phase, sizeof phase,
+                       "input %zu of %zu, %.250s: ", metrics->current_input + 1,
+                       report->group->progress.input_count, current->topic);
+    uint64_t remaining = group_remaining(report->group);
+    report->most_remaining = MAX(remaining, report->most_remaining);
+    uint64_t total = in_head ? current->head_total : report->most_remaining;
+    remaining = in_head ? current->head_remaining : remaining;
+    char line[PROGRESS_LINE_SIZE];
+    (void)snprintf(line, sizeof line, "%s%" PRIu64 "%%, %" PRIu64 " to go, %" PRIu64 " written",
+                   phase, percent_done(remaining, total), remaining, metrics->records_written);
+    log_progress(line);
+}
+
+void report_post(struct report *report, bool is_stopping)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    if (now_ms < report->due_ms)
+        return;
+    report->due_ms = now_ms + REPORT_INTERVAL_MS;
+    struct metrics *metrics = &report->metrics;
+    metrics->phase = report->has_run ? METRICS_RUNNING : METRICS_STARTING;
+    metrics->phase = is_stopping ? METRICS_STOPPING : metrics->phase;
+    metrics->broker_up = report->group->consumer->has_launched && report->trouble[0] == '\0';
+    metrics->current_input = report->pipeline->scheduler->current_input;
+    struct aw_error room;
+    copy_first_line(metrics->not_ready, why_not_ready(report, &room));
+    copy_schema_report(report);
+    if (report->has_run) {
+        heads_report(&report->heads, report->group, metrics->current_input, now_ms);
+        chain_report(report->pipeline->chain, metrics, now_ms);
+    }
+    if (report->board == NULL)
+        return;
+    list_inputs(report);
+    list_partitions(report);
+    metrics_board_post(report->board, metrics);
+    if (report->has_run && log_shows_progress())
+        show_progress(report);
+}
+
+void report_finish(struct report *report)
+{
+    struct metrics *metrics = &report->metrics;
+    if (report->board != NULL && report->has_run) {
+        log_progress(NULL);
+        log_write(LOG_LEVEL_INFO, "wrote %" PRIu64 " records to %s, and %" PRIu64 " dead letters",
+                  metrics->records_written, report->group->consumer->job->output.topic,
+                  metrics->dead_letters);
+    }
+    /* The board borrows the inputs' names, which end with the runtime. */
+    metrics->input_count = 0;
+    metrics->partition_count = 0;
+    if (report->board != NULL)
+        metrics_board_post(report->board, metrics);
+    aw_buffer_free(&report->input_list);
+    aw_buffer_free(&report->partition_list);
+}
