@@ -148,13 +148,12 @@ static const struct aw_term *from_time(struct aw_checker *checker, const struct 
     if (!parse_nanos(checker, type, text, &nanos))
         return NULL;
     if (aw_type_is_zoned(type)) {
-        if (aw_zoned_nanos(text, &nanos))
+        __int128_t as_written = 0;
+        if (aw_zoned_nanos(text, &as_written))
             return literal_at(checker, quoted, type, quoted->literal);
-        struct aw_buffer *full = aw_workspace_text(checker->workspace);
-        if (!parse_nanos(checker, type, text, &nanos) ||
-            !aw_temporal_from_nanos(aw_timestamp_type(6), nanos, &value.integer))
+        if (!aw_temporal_from_nanos(aw_timestamp_type(6), nanos, &value.integer))
             return NULL;
-        full->size = 0;
+        struct aw_buffer *full = aw_workspace_text(checker->workspace);
         aw_temporal_format(aw_timestamp_type(6), value.integer, full);
         return literal_at(checker, quoted, type, (struct aw_datum){.bytes = keep(checker, full)});
     }

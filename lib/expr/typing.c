@@ -280,8 +280,12 @@ static const struct aw_term *type_quoted(struct aw_checker *checker, const struc
                                          const struct aw_type *type)
 {
     enum aw_category category = aw_category_of(type);
+    if (aw_type_is_zoned(type)) {
+        const struct aw_term *zoned = aw_literal_as(checker, quoted, type);
+        return zoned != NULL ? zoned : quoted; /* it is a string too */
+    }
     if (category == AW_CATEGORY_NULL || category == AW_CATEGORY_ENCODED ||
-        (category == AW_CATEGORY_TEXT && !aw_type_is_zoned(type)))
+        category == AW_CATEGORY_TEXT)
         return quoted;
     if (category == AW_CATEGORY_DECIMAL)
         return aw_literal_as_number(checker, quoted);

@@ -132,7 +132,8 @@ bool example_run(struct aw_arena *arena, const struct example *example,
         *text = (struct aw_bytes){0};
         return true;
     }
-    bool has_text = aw_text_format(aw_expr_type(example->program), encoding, &out, err);
+    struct aw_error cause;
+    bool has_text = aw_text_format(aw_expr_type(example->program), encoding, &out, &cause);
     struct aw_bytes decoded = keep(arena, &out);
     require(has_text == (formatted == AW_EXPR_VALUE) &&
                 (!has_text || aw_bytes_equal(*text, decoded)),

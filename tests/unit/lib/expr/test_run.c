@@ -150,6 +150,14 @@ SAMPLE_TEST(work_and_size_are_bounded)
     expect_failure_on("replace(s, 'a', s)", many, "larger than 64 MiB");
 }
 
+SAMPLE_TEST(a_long_pattern_is_taken_or_refused)
+{
+    expect_one(aw_arena_printf(&sample_arena, "s ~ '%s'", expect_repeated("word|", "42", "", 1500)),
+               "boolean: true");
+    expect_one(aw_arena_printf(&sample_arena, "s ~ '%s'", expect_repeated("word|", "42", "", 4000)),
+               "usage! too large");
+}
+
 SAMPLE_TEST(characters_need_valid_text)
 {
     const char *const expressions[] = {"length(s)",  "upper(s)",    "trim(s)",    "substr(s, 2)",
@@ -190,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_condition_is_a_boolean_and_null_is_not_true),
         cmocka_unit_test(sort_keys_are_in_the_order_of_their_values),
         cmocka_unit_test(work_and_size_are_bounded),
+        cmocka_unit_test(a_long_pattern_is_taken_or_refused),
         cmocka_unit_test(characters_need_valid_text),
     };
     workspace = aw_expr_workspace_create();

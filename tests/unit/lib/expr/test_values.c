@@ -88,6 +88,8 @@ SAMPLE_TEST(times_go_by_their_meaning)
         {"forever = 'infinity' AND never = forever AND ns < 'infinity'", "boolean: true"},
         {"greatest(ms, ns)", "timestamp-nanos: 2020-04-08T21:08:24.915000001Z"},
         {"least(zoned, '2020-04-08 22:00') || ''", "string: 2020-04-08T23:08:24.915+02:00"},
+        {"coalesce(nullif(zoned, ms), 'none')", "string: none"},
+        {"least(zoned, '2020-01-01') || ''", "string: 2020-01-01T00:00:00.000000Z"},
         {"coalesce(zoned, ms)", "timestamp-micros: 2020-04-08T21:08:24.915000Z"},
         {"coalesce(forever, ns)", "expression! does not convert"},
         {"date_trunc('week', zoned)", "timestamp-micros: 2020-04-06T00:00:00.000000Z"},
