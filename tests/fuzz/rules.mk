@@ -12,6 +12,8 @@ FUZZ_SEEDS_schema := schemas/*/*.avsc tests/bench/schemas/*.avsc tests/fuzz/seed
 FUZZ_SEEDS_reconcile := $(FUZZ_SEEDS_schema)
 FUZZ_SEEDS_transcode := $(FUZZ_SEEDS_schema)
 FUZZ_SEEDS_job := schemas/*/job.yaml tests/fuzz/seeds/*.yaml
+FUZZ_SEEDS_expr_parse := tests/fuzz/seeds/*.sql
+FUZZ_SEEDS_expr_run := $(FUZZ_SEEDS_expr_parse)
 
 PACKAGES_TEST += clang libclang-rt-dev
 TESTS += test-fuzz
@@ -20,6 +22,8 @@ TESTS += test-fuzz
 $(eval $(call flavour,build/fuzz,FUZZ))
 build/fuzz/%: override CC := clang
 
+build/fuzz/expr_parse build/fuzz/expr_run: \
+		$(call fuzz_objects,tests/fuzz/probe_expr.c tests/unit/lib/expr/example.c)
 build/fuzz/job: $(call fuzz_objects,service/job/*.c service/base/*.c)
 build/fuzz/job: FUZZ_WRAPS := -Wl,--wrap=getenv,--wrap=node_read_file,--wrap=log_hide_secret
 $(FUZZ_NAMES:%=build/fuzz/%): build/fuzz/%: build/fuzz/obj/tests/fuzz/fuzz_%.o \
@@ -44,7 +48,7 @@ $(FUZZ_NAMES:%=test-fuzz-%): test-fuzz-%: build/fuzz/%
 	$< $(FUZZ_OPTIONS) -seed=1 -runs=2000 -use_cmp=0 -reload=0 -verbosity=0 build/fuzz/brief \
 		>build/fuzz/$*.log 2>&1 || { cat build/fuzz/$*.log; exit 1; }
 
-fuzz: packages-test ## fuzz schemas, reconciling, the transcoder and the job file
+fuzz: packages-test ## fuzz schemas, reconciling, the transcoder, expressions and the job file
 	@$(MAKE) $(JOBS) fuzz-programs
 	@$(MAKE) -j1 $(FUZZ_NAMES:%=fuzz-%)
 
