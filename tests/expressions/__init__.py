@@ -1,0 +1,1 @@
+"""Expressions against a real PostgreSQL, and the examples of their manual."""
