@@ -22,6 +22,7 @@ EXAMPLES = {
     "append": ("amount", ["100.00", "45.10", "-20.00", "7.25", "310.00"]),
     "enrich": ("humidity", [45.2, 45.2, 47.8]),
     "enrich-table": ("tier", ["basic", "gold", None]),
+    "sides": ("country", ["Germany", "France", None, None]),
 }
 
 
@@ -56,6 +57,7 @@ def test_the_demos_need_no_files_and_agree_with_try(rig):
         "merge": rig.spawn("demo", wrapper=elsewhere),
         "append": rig.spawn("demo", "append", wrapper=elsewhere),
         "enrich": rig.spawn("demo", "enrich", wrapper=elsewhere),
+        "sides": rig.spawn("demo", "sides", wrapper=elsewhere),
     }
     for mode, demo in demos.items():
         demo.wait()

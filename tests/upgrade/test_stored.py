@@ -38,6 +38,21 @@ def test_a_merge_keeps_its_offsets_its_starts_and_its_schema(rig, guarantee):
     assert rig.registry.versions(out.subject) == [1]
 
 
+@pytest.mark.parametrize("mode", ["merge", "append"])
+def test_a_side_is_added_to_a_job_that_has_run(rig, mode):
+    first, last = (rig.topic(name, record("Order", n="int")) for name in ("first", "last"))
+    names, out = rig.topic("names", record("Name", n="int", name="string")), rig.topic("out")
+    job = rig.job([first, last], out, mode=mode)
+    first.send({"n": 1})
+    rig.run(job, binary=RELEASED)
+
+    names.send({"n": 2, "name": "two"})
+    last.send({"n": 2})
+    job.update(sides=[{"topic": names, "match": {"stream": "n", "side": "n"}}])
+    rig.run(job)
+    assert out.values() == [{"n": 1}, {"n": 2, "n_0": 2, "name": "two"}]
+
+
 def test_a_schema_that_supersedes_another_is_kept(rig):
     web, out = rig.topic("web", record("Web", n="int")), rig.topic("out")
     job = rig.job([web], out)
