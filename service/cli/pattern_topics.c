@@ -6,6 +6,7 @@
 
 enum {
     BROKER_PATIENCE_MS = 8000,
+    APICURIO_LIST_LIMIT = 1000, /* by default it lists no more subjects, and does not say so */
 };
 
 void pattern_topics_offer(struct pattern_topics *topics, const struct job *job, const char *name,
@@ -97,7 +98,6 @@ static bool ask_broker(struct pattern_topics *topics, const struct job *job, str
             *err = client->refusal;
         else
             client_fail(code, "ask the broker for a pattern's topics", err);
-        aw_error_advise(err, "`plan --schema` needs no broker");
         return false;
     }
     for (int i = 0; i < metadata->topic_cnt; i++)
@@ -147,6 +147,13 @@ const struct job *pattern_topics_of_registry(struct pattern_topics *topics, cons
     if (has_pattern(named) &&
         registry_list_subjects(registry, arena, &subjects, err) != REGISTRY_OK)
         return NULL;
+    if (subjects.count == APICURIO_LIST_LIMIT) {
+        log_write(LOG_LEVEL_WARNING,
+                  "the registry lists exactly %d subjects, which is where Apicurio cuts the list; "
+                  "asking the broker for the patterns' topics",
+                  APICURIO_LIST_LIMIT);
+        return pattern_topics_of_broker(topics, job, arena, err) ? job : NULL;
+    }
     for (size_t i = 0; i < subjects.count; i++)
         pattern_topics_offer_subject(topics, job, subjects.names[i], arena);
     return finish(topics, named, "that has a subject TOPIC-value", err) ? named : NULL;

@@ -30,7 +30,8 @@ const struct job_input *pattern_topics_find_unmatched(const struct pattern_topic
 AW_MUST_USE bool pattern_topics_of_broker(struct pattern_topics *topics, const struct job *job,
                                           struct aw_arena *arena, struct aw_error *err);
 
-/* Goes by the subjects. Returns the job to draft the value's schema with, in `arena`, or NULL. */
+/* Goes by the subjects, unless their list may be cut. Returns the job to draft the value's schema
+ * with, in `arena`, or NULL. */
 AW_MUST_USE const struct job *
 pattern_topics_of_registry(struct pattern_topics *topics, const struct job *job,
                            struct registry *registry, struct aw_arena *arena, struct aw_error *err);

@@ -169,11 +169,11 @@ static int print_schema(const struct planner *planner, struct aw_error *err)
     return EXIT_SUCCESS;
 }
 
-static struct draft *make_draft(struct planner *planner, bool may_ask_broker, struct aw_error *err)
+static struct draft *make_draft(struct planner *planner, bool by_subjects, struct aw_error *err)
 {
     const struct job *job = planner->job;
     struct pattern_topics *matched = &planner->matched;
-    if (!may_ask_broker)
+    if (by_subjects)
         job = pattern_topics_of_registry(matched, job, planner->registry, &planner->arena, err);
     else if (!pattern_topics_of_broker(matched, job, &planner->arena, err))
         return NULL;
@@ -185,7 +185,7 @@ int command_plan(const struct job *job, const struct command_line *line)
 {
     struct aw_error err = {0};
     struct planner planner = {.job = job, .registry = registry_connect(&job->registry)};
-    planner.draft = make_draft(&planner, !line->schema, &err);
+    planner.draft = make_draft(&planner, line->schema, &err);
     int status =
         line->schema ? print_schema(&planner, &err) : print_plan(&planner, &err, line->json);
     draft_destroy(planner.draft);

@@ -9,6 +9,7 @@ import pytest
 
 from harness import record
 from harness.proxy import down, refusal
+from harness.web import Answer
 
 
 @pytest.fixture
@@ -212,15 +213,38 @@ def test_a_pattern_s_topics_come_from_the_broker(rig):
     assert "inputs.1: the pattern" in rig.command("plan", job, status=1).error
 
 
+def listing(rig, subjects):
+    """The registry with this list of subjects, as its own holds those of every test so far."""
+    proxy = rig.proxy()
+    answer = Answer(200, json.dumps(subjects).encode(), {})
+    proxy.fault = lambda request: answer if request.path == "/subjects" else None
+    return {"url": proxy.url}
+
+
 def test_with_no_broker_a_pattern_s_topics_come_from_the_subjects(rig):
-    for name, field in [("b", "b"), ("a", "a"), ("shared", "c"), ("x1", "never")]:
-        rig.registry.register(f"{rig.prefix}{name}-value", record("R", **{field: "int"}))
-    inputs = [pattern(rig, "x.", subjects=[f"{rig.prefix}shared-value"]), pattern(rig, "[ab]|x1")]
+    fields = {"b": "b", "a": "a", "shared": "c", "x1": "never"}
+    subjects = [f"{rig.prefix}{name}-value" for name in fields]
+    for subject, field in zip(subjects, fields.values(), strict=True):
+        rig.registry.register(subject, record("R", **{field: "int"}))
+    inputs = [pattern(rig, "x.", subjects=[subjects[2]]), pattern(rig, "(a|b|x1)")]
     with socket.create_server(("127.0.0.1", 0)) as broker:
         kafka = {"bootstrap.servers": f"127.0.0.1:{broker.getsockname()[1]}"}
-        job = rig.job(inputs, {"topic": rig.prefix + "out"}, kafka=kafka)
+        job = rig.job(
+            inputs, {"topic": rig.prefix + "out"}, kafka=kafka, registry=listing(rig, subjects)
+        )
         schema = json.loads(rig.command("plan", job, "--schema").stdout)
         assert [field["name"] for field in schema["fields"]] == ["c", "a", "b"]
         job.update(inputs=[pattern(rig, "none")])
         assert "matches no topic" in rig.command("plan", job, "--schema", status=1).error
         assert select.select([broker], [], [], 0)[0] == []
+
+
+def test_a_list_of_subjects_that_may_be_cut_is_not_trusted(rig):
+    listed, _ = (rig.topic(name, record("R", **{name: "int"})) for name in "ab")
+    subjects = [listed.subject, *(f"other{n}-value" for n in range(999))]
+    job = rig.job(
+        [pattern(rig, "[ab]")], {"topic": rig.prefix + "out"}, registry=listing(rig, subjects)
+    )
+    shown = rig.command("plan", job, "--schema")
+    assert [field["name"] for field in json.loads(shown.stdout)["fields"]] == ["a", "b"]
+    assert "asking the broker" in shown.stderr
