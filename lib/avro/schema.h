@@ -75,6 +75,8 @@ struct aw_type {
     size_t count;                  /* of fields, symbols or branches */
     const struct aw_field *fields;
     const char **symbols;
+    /* Only in an output's enum whose symbols had to change: the same, as the inputs spell them. */
+    const struct aw_type *unrepaired;
     const struct aw_type **branches;
 };
 

@@ -5,7 +5,8 @@
 
 struct differ {
     struct aw_arena arena;
-    struct aw_table met; /* pairs of records: a change in a shared type is listed once */
+    struct aw_table met;      /* pairs of records: a change in a shared type is listed once */
+    struct aw_table verdicts; /* pairs of enums -> what classify_leaves gave */
     json_t *changes;
 };
 
@@ -111,19 +112,45 @@ static const struct aw_type **value_branches(struct aw_arena *arena, const struc
     return branches;
 }
 
-/* The kind of change at this level, or NULL. Branches that continue keep their order. */
-static const char *classify(const struct aw_type **old, const struct aw_type **now, size_t count)
+/* The kind of change, or "". */
+static const char *classify_leaves(const struct aw_type *old, const struct aw_type *now)
 {
-    const char *kind = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!aw_type_is_leaf(old[i]) || !aw_type_is_leaf(now[i])) {
-            if (old[i]->kind != now[i]->kind)
-                return "retyped";
-        } else if (!aw_type_identical(old[i], now[i])) {
-            if (!aw_leaf_holds(now[i], old[i]) || !resolves(old[i], now[i]))
-                return "retyped";
-            kind = old[i]->kind == AW_ENUM ? "symbols" : "promoted";
-        }
+    if (aw_type_identical(old, now))
+        return "";
+    if (!aw_leaf_holds(now, old) || !resolves(old, now))
+        return "retyped";
+    return old->kind == AW_ENUM ? "symbols" : "promoted";
+}
+
+static const char *classify_branch(struct differ *differ, const struct aw_type *old,
+                                   const struct aw_type *now)
+{
+    if (!aw_type_is_leaf(old) || !aw_type_is_leaf(now))
+        return old->kind == now->kind ? "" : "retyped";
+    if (old->kind != AW_ENUM)
+        return classify_leaves(old, now);
+    const struct aw_type *pair[] = {old, now};
+    const char *kind = aw_table_get(&differ->verdicts, AW_BYTES_OF(pair));
+    if (kind == NULL) {
+        kind = classify_leaves(old, now);
+        aw_table_put(&differ->verdicts, &differ->arena, AW_BYTES_OF(pair), (void *)kind);
+    }
+    return kind;
+}
+
+/* The kind of change at this level, or NULL. Branches that continue keep their order, and come
+ * before any that are new. */
+static const char *classify(struct differ *differ, const struct aw_type **old,
+                            const struct aw_type **now, size_t old_count, size_t count)
+{
+    if (count < old_count || (old_count == 0 && count > 0))
+        return "retyped";
+    const char *kind = count > old_count ? "promoted" : NULL;
+    for (size_t i = 0; i < old_count; i++) {
+        const char *own = classify_branch(differ, old[i], now[i]);
+        if (strcmp(own, "retyped") == 0)
+            return own;
+        kind = *own != '\0' ? own : kind;
     }
     return kind;
 }
@@ -147,9 +174,8 @@ static void compare_types(struct differ *differ, struct place place, const struc
     const struct aw_type **old_branches = value_branches(arena, old);
     const struct aw_type **now_branches = value_branches(arena, now);
     size_t count = aw_value_branch_count(old);
-    const char *kind = count == aw_value_branch_count(now)
-                           ? classify(old_branches, now_branches, count)
-                           : "retyped";
+    const char *kind =
+        classify(differ, old_branches, now_branches, count, aw_value_branch_count(now));
     bool retyped = aw_same_name(kind, "retyped");
     if (kind == NULL && aw_holds_null(old) != aw_holds_null(now))
         kind = "nullable";

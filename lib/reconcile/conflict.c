@@ -91,8 +91,10 @@ static bool versions_conflict(const struct shape *shape, const struct member *a,
     size_t b_count = aw_value_branch_count(b->type);
     if (a_count == 0 || b_count == 0)
         return false;
+    if (a_count > b_count)
+        return versions_conflict(shape, b, a);
     struct aw_arena scratch = {0};
-    bool conflict = a_count != b_count;
+    bool conflict = false;
     for (size_t i = 0; !conflict && i < aw_branch_count(a->type); i++) {
         const struct aw_type *branch = aw_branch_at(a->type, i);
         conflict = branch->kind != AW_NULL &&
@@ -123,8 +125,11 @@ static const char *cast_spelling(struct aw_arena *arena, const struct aw_type *t
         return NULL;
     if (target->logical == AW_LOGICAL_DECIMAL)
         return aw_arena_printf(arena, "\"decimal(%d,%d)\"", target->precision, target->scale);
+    if (aw_type_is_variable_decimal(target))
+        return "big-decimal";
     if (target->logical != AW_LOGICAL_NONE)
-        return aw_type_logical_name(target);
+        return aw_type_logical_name(
+            &(struct aw_type){.logical = target->logical, .scale = target->scale});
     bool is_plain = target->kind < AW_FIXED && aw_type_connect_name(target) == NULL;
     return is_plain ? aw_kind_name(target->kind) : NULL;
 }
@@ -194,7 +199,7 @@ static void advise_on_conflict(struct merger *merger, const struct slot *slot,
 
 static bool has_parts(const struct aw_type *type)
 {
-    return aw_value_branch_count(type) > 1 || !aw_type_is_leaf(aw_value_branch(type));
+    return aw_value_branch_count(type) > 1 || !aw_type_is_scalar(aw_value_branch(type));
 }
 
 bool aw_refuse_conflict(struct merger *merger, const struct slot *slot, const struct shape *a,

@@ -1,7 +1,5 @@
 #include "lib/reconcile/convert.h"
 
-#include "lib/avro/label.h"
-#include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
 
 struct aw_mapping *aw_mapping_new(struct aw_arena *arena, enum aw_mapping_kind kind,
@@ -88,15 +86,12 @@ static const struct aw_mapping *chain(struct aw_arena *arena, const struct aw_ma
     return mapping;
 }
 
+/* Two enums are compared when they are compiled, once for all the fields that have them. */
 static bool same_encoding(const struct aw_type *from, const struct aw_type *to)
 {
-    if (from->kind != AW_ENUM || to->kind != AW_ENUM)
-        return aw_type_identical(from, to) || (from->kind == AW_STRING && aw_is_bare_string(to));
-    size_t same = 0;
-    while (same < from->count && same < to->count &&
-           strcmp(from->symbols[same], to->symbols[same]) == 0)
-        same++;
-    return same == from->count;
+    if (from->kind == AW_ENUM && to->kind == AW_ENUM)
+        return from->symbols == to->symbols && from->count <= to->count;
+    return aw_type_identical(from, to) || (from->kind == AW_STRING && aw_is_bare_string(to));
 }
 
 const struct aw_mapping *aw_map_to_leaf(struct aw_arena *arena, const struct aw_type *from,
@@ -106,8 +101,7 @@ const struct aw_mapping *aw_map_to_leaf(struct aw_arena *arena, const struct aw_
         const struct aw_type *text = aw_type_primitive(AW_STRING);
         return chain(arena, aw_map_to_leaf(arena, from, text), aw_map_to_leaf(arena, text, to));
     }
-    if (to->kind == AW_ENUM)
-        from = aw_strict_symbols(arena, from);
+    to = to->unrepaired != NULL ? to->unrepaired : to;
     enum aw_mapping_kind kind = same_encoding(from, to) ? AW_MAPPING_COPY : AW_MAPPING_CONVERT;
     return aw_mapping_new(arena, kind, from, to, 0);
 }

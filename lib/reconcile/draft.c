@@ -2,6 +2,21 @@
 
 #include <stdlib.h>
 
+#include "lib/reconcile/support.h"
+
+const struct shape *aw_slot_text_source(const struct slot *slot)
+{
+    if (slot->form_count != 1 || !aw_is_bare_string(&slot->forms[0]->type))
+        return NULL;
+    for (size_t i = 0; i < slot->shape_count; i++) {
+        const struct shape *shape = slot->shapes[i];
+        if (shape->conflicting || shape->variant_count > 1 ||
+            (shape->variant_count == 1 && !aw_is_bare_string(shape->variants[0]->type)))
+            return shape;
+    }
+    return NULL;
+}
+
 static int compare_subject(const void *subject, const void *entry)
 {
     const struct subject *wanted = subject;

@@ -70,6 +70,17 @@ static inline bool aw_column_is_supplied(const struct column *column)
     return column->strand_count > 0 || column->is_source_field;
 }
 
+/* Whether the form takes a variant of `shape` as one value, not field by field. Debezium's decimal
+ * is a record, but other decimals convert to it. */
+static inline bool aw_form_converts(const struct form *form, const struct variant *variant,
+                                    const struct shape *shape)
+{
+    return aw_type_is_leaf(&form->type) || shape->uncast != NULL || aw_type_is_leaf(variant->type);
+}
+
+/* If the slot is a string that holds other types as text, the first shape with one; else NULL. */
+const struct shape *aw_slot_text_source(const struct slot *slot);
+
 /* What a subject gives to a column, or NULL. */
 const struct strand *aw_column_strand(const struct column *column, const struct subject *subject);
 

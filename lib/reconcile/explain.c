@@ -15,8 +15,9 @@ struct explainer {
     json_t *fields;
     json_t *dropped;
     json_t *warnings;
-    struct aw_table open;   /* the records being listed, and those that led back to one */
-    struct aw_table warned; /* records */
+    struct aw_table open;       /* the records being listed, and those that led back to one */
+    struct aw_table warned;     /* records */
+    struct aw_table enum_words; /* (an output enum's symbols, variant) -> its conversion */
 };
 
 /* The way to a field, from its innermost name. */
@@ -40,8 +41,22 @@ static const char *leaf_conversion(const struct aw_type *to, const struct varian
     return held ? "widen" : "convert";
 }
 
+/* An enum can be long, and used by thousands of fields. */
+static const char *enum_conversion(struct explainer *explainer, const struct aw_type *to,
+                                   const struct variant *variant)
+{
+    const void *pair[] = {to->symbols, variant};
+    const char *word = aw_table_get(&explainer->enum_words, AW_BYTES_OF(pair));
+    if (word == NULL) {
+        word = leaf_conversion(to->unrepaired != NULL ? to->unrepaired : to, variant);
+        aw_table_put(&explainer->enum_words, &explainer->arena, AW_BYTES_OF(pair), (void *)word);
+    }
+    return word;
+}
+
 /* Of a union, the first conversion that is not a copy. */
-static const char *conversion(const struct slot *slot, const struct shape *shape)
+static const char *conversion(struct explainer *explainer, const struct slot *slot,
+                              const struct shape *shape)
 {
     if (shape->uncast != NULL)
         return "cast";
@@ -50,10 +65,12 @@ static const char *conversion(const struct slot *slot, const struct shape *shape
         const struct form **entry = aw_table_get(&slot->form_of, AW_BYTES_OF(variant));
         const struct form *form = entry != NULL ? *entry : slot->forms[0];
         const char *word = "fields";
-        if (aw_type_is_leaf(&form->type))
+        if (form->type.kind == AW_ENUM)
+            word = enum_conversion(explainer, &form->type, variant);
+        else if (aw_form_converts(form, variant, shape))
             word = leaf_conversion(&form->type, variant);
         else if (form->element != NULL)
-            word = conversion(form->element, variant->element);
+            word = conversion(explainer, form->element, variant->element);
         if (strcmp(word, "copy") != 0)
             return word;
     }
@@ -77,7 +94,7 @@ static json_t *explain_shape(struct explainer *explainer, const struct step *ste
                      own_path(&explainer->arena, step, shape->subject), "type",
                      aw_type_text(&explainer->arena, newest->type), "version",
                      shape->subject->input->writers[newest->writer].version, "conversion",
-                     conversion(slot, shape));
+                     conversion(explainer, slot, shape));
 }
 
 static json_t *explain_source_field(const struct aw_reconcile_request *request, size_t input)

@@ -1,6 +1,7 @@
 /* Folds the versions of one subject into shapes. */
 #include "lib/reconcile/shape.h"
 
+#include "lib/reconcile/aliases.h"
 #include "lib/reconcile/lineage.h"
 #include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
@@ -34,6 +35,8 @@ struct folder {
     struct aw_arena scratch;
     const struct subject *subject;
     struct aw_table records; /* uses -> struct visit */
+    struct aw_table leaves;  /* uses -> struct variant */
+    struct aw_table renamed; /* struct aw_field -> struct later_names */
     struct visit *stack;
     size_t earliest_reached;
     size_t depth;
@@ -42,14 +45,26 @@ struct folder {
 
 static struct shape *fold_members(struct folder *folder, struct member *members, size_t count);
 
+/* A field that the job's `aliases` rename gets its later names as aliases. */
+static struct label label_field(struct folder *folder, const struct aw_field *field)
+{
+    const struct later_names *later = aw_table_get(&folder->renamed, AW_BYTES_OF(field));
+    if (later == NULL)
+        return (struct label){field->name, field->aliases, field->alias_count};
+    struct label label = {.name = field->name};
+    for (size_t i = 0; i < later->count; i++)
+        AW_PUSH(&folder->scratch, label.aliases, label.alias_count, later->names[i]);
+    for (size_t i = 0; i < field->alias_count; i++)
+        AW_PUSH(&folder->scratch, label.aliases, label.alias_count, field->aliases[i]);
+    return label;
+}
+
 static const size_t *label_fields(struct folder *folder, struct lineage *lineage,
                                   const struct aw_type *record)
 {
     struct label *labels = aw_arena_allocate(&folder->scratch, record->count, sizeof *labels);
-    for (size_t i = 0; i < record->count; i++) {
-        const struct aw_field *field = &record->fields[i];
-        labels[i] = (struct label){field->name, field->aliases, field->alias_count};
-    }
+    for (size_t i = 0; i < record->count; i++)
+        labels[i] = label_field(folder, &record->fields[i]);
     return aw_lineage_add(lineage, &folder->scratch, labels, record->count);
 }
 
@@ -151,6 +166,18 @@ static void reach(struct folder *folder, size_t order)
         folder->earliest_reached = order;
 }
 
+static void note_versions(struct folder *folder, struct variant *variant, struct uses uses)
+{
+    bool is_scalar = true;
+    for (size_t i = 0; i < uses.count; i++) {
+        if (i == 0 || uses.items[i].type != uses.items[i - 1].type)
+            AW_PUSH(folder->arena, variant->versions, variant->version_count, uses.items[i].type);
+        is_scalar &= aw_type_is_scalar(uses.items[i].type);
+    }
+    for (size_t i = 0; is_scalar && i < variant->version_count; i++)
+        aw_leaves_add(&variant->leaves, folder->arena, variant->versions[i]);
+}
+
 static const struct variant *fold_records(struct folder *folder, struct uses records)
 {
     struct aw_bytes key = {(const uint8_t *)records.items, records.count * sizeof *records.items};
@@ -168,6 +195,7 @@ static const struct variant *fold_records(struct folder *folder, struct uses rec
         .on_stack = true};
     aw_table_put(&folder->records, &folder->scratch, key, visit);
     folder->stack = visit;
+    note_versions(folder, &visit->variant, records);
 
     size_t reached_before = folder->earliest_reached;
     folder->earliest_reached = SIZE_MAX;
@@ -193,16 +221,13 @@ static const struct shape *fold_elements(struct folder *folder, struct uses uses
     return fold_members(folder, members, uses.count);
 }
 
-static void fold_leaves(struct folder *folder, struct shape *shape, struct variant *variant,
-                        struct uses uses)
+/* False if the versions conflict. */
+static bool promote_leaves(struct aw_arena *arena, struct variant *variant)
 {
-    struct aw_arena *arena = folder->arena;
-    for (size_t i = 0; i < uses.count; i++)
-        aw_leaves_add(&variant->leaves, arena, aw_strict_symbols(arena, uses.items[i].type));
     const struct aw_type *promoted = aw_leaves_promote(arena, variant->leaves);
-    if (promoted == NULL) {
-        shape->conflicting = true;
-    } else if (promoted->kind == AW_ENUM) {
+    if (promoted == NULL)
+        return false;
+    if (promoted->kind == AW_ENUM) {
         /* The newest name and doc, with the symbols of all. */
         struct aw_type *pooled = aw_type_copy(arena, variant->type);
         pooled->symbols = promoted->symbols;
@@ -211,6 +236,7 @@ static void fold_leaves(struct folder *folder, struct shape *shape, struct varia
     } else if (promoted->kind != variant->type->kind) {
         variant->type = promoted;
     }
+    return true;
 }
 
 static const struct variant *fold_variant(struct folder *folder, struct shape *shape,
@@ -219,14 +245,25 @@ static const struct variant *fold_variant(struct folder *folder, struct shape *s
     const struct aw_type *newest = uses.items[uses.count - 1].type;
     if (newest->kind == AW_RECORD)
         return fold_records(folder, uses);
-    struct variant *variant = aw_arena_allocate(folder->arena, 1, sizeof *variant);
-    *variant = (struct variant){.subject = folder->subject, .type = newest};
-    if (aw_type_is_leaf(newest)) {
-        fold_leaves(folder, shape, variant, uses);
+    /* An enum can be long, and used by thousands of fields. They share its variant, and those of
+     * the branches beside it, so that later steps can tell that they have seen them. */
+    bool is_shared = newest->kind == AW_ENUM || (shape->has_union && aw_type_is_leaf(newest));
+    struct aw_bytes key = {(const uint8_t *)uses.items, uses.count * sizeof *uses.items};
+    struct variant *variant = is_shared ? aw_table_get(&folder->leaves, key) : NULL;
+    if (variant != NULL)
         return variant;
+    variant = aw_arena_allocate(folder->arena, 1, sizeof *variant);
+    *variant = (struct variant){.subject = folder->subject, .type = newest};
+    note_versions(folder, variant, uses);
+    if (!aw_type_is_leaf(newest)) {
+        variant->element = fold_elements(folder, uses);
+        return variant->element != NULL ? variant : NULL;
     }
-    variant->element = fold_elements(folder, uses);
-    return variant->element != NULL ? variant : NULL;
+    if (!promote_leaves(folder->arena, variant))
+        shape->conflicting = true;
+    else if (is_shared)
+        aw_table_put(&folder->leaves, &folder->scratch, key, variant);
+    return variant;
 }
 
 /* Numbers of any kind are one variant, since they may promote, unless a union has two. */
@@ -310,10 +347,12 @@ static size_t count_variants(struct folder *folder, struct member *members, size
 static struct uses *gather_uses(struct folder *folder, struct shape *shape)
 {
     struct uses *uses = aw_arena_allocate(&folder->scratch, shape->variant_count, sizeof *uses);
+    bool has_all = false;
     for (size_t i = 0; i < shape->member_count; i++) {
         const struct member *member = &shape->members[i];
         size_t values = aw_value_branch_count(member->type);
-        shape->conflicting |= values > 0 && values < shape->variant_count;
+        has_all |= values == shape->variant_count;
+        shape->has_union |= values > 1;
         shape->nullable |= values < aw_branch_count(member->type);
         for (size_t j = 0; j < aw_branch_count(member->type); j++) {
             struct use use = {member->writer, aw_branch_at(member->type, j)};
@@ -323,6 +362,7 @@ static struct uses *gather_uses(struct folder *folder, struct shape *shape)
             AW_PUSH(&folder->scratch, list->items, list->count, use);
         }
     }
+    shape->conflicting = !has_all; /* else the others are promoted to the one that has */
     return uses;
 }
 
@@ -364,6 +404,9 @@ const struct shape *aw_fold(struct aw_arena *arena, const struct subject *subjec
         members[i].type = wrap ? as_record(arena, schema) : schema;
     }
     struct folder folder = {.arena = arena, .subject = subject, .earliest_reached = SIZE_MAX};
+    for (size_t i = 0; i < subject->writer_count; i++)
+        aw_find_renamed_fields(&folder.scratch, subject->input, members[i].type, !wrap,
+                               &folder.renamed);
     const struct shape *shape = fold_members(&folder, members, subject->writer_count);
     aw_arena_free(&folder.scratch);
     if (shape == NULL) {

@@ -19,6 +19,8 @@ static bool queue_variants(struct comparison *comparison, struct pair pair)
 {
     if (pair.b == NULL || pair.a->type->kind != pair.b->type->kind)
         return false;
+    if (aw_variant_is_scalar(pair.a) != aw_variant_is_scalar(pair.b))
+        return false;
     if (aw_type_is_leaf(pair.a->type))
         return aw_type_identical(pair.a->type, pair.b->type);
     if (aw_set_add(&comparison->met, &comparison->arena, AW_BYTES_OF(pair)))
@@ -66,12 +68,22 @@ static bool queue_parts(struct comparison *comparison, struct pair pair)
     return true;
 }
 
+static bool finish(struct comparison *comparison, bool identical)
+{
+    for (size_t i = 0; identical && i < comparison->pair_count; i++)
+        identical = queue_parts(comparison, comparison->pairs[i]);
+    aw_arena_free(&comparison->arena);
+    return identical;
+}
+
 bool aw_shapes_identical(const struct shape *a, const struct shape *b)
 {
     struct comparison comparison = {0};
-    bool identical = queue_shapes(&comparison, a, b);
-    for (size_t i = 0; identical && i < comparison.pair_count; i++)
-        identical = queue_parts(&comparison, comparison.pairs[i]);
-    aw_arena_free(&comparison.arena);
-    return identical;
+    return finish(&comparison, queue_shapes(&comparison, a, b));
+}
+
+bool aw_variants_identical(const struct variant *a, const struct variant *b)
+{
+    struct comparison comparison = {0};
+    return finish(&comparison, queue_variants(&comparison, (struct pair){a, b}));
 }

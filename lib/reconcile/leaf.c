@@ -20,6 +20,12 @@ void aw_leaves_add(struct leaves *leaves, struct aw_arena *arena, const struct a
         AW_PUSH(arena, leaves->types, leaves->count, type);
 }
 
+void aw_leaves_add_all(struct leaves *leaves, struct aw_arena *arena, struct leaves more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        aw_leaves_add(leaves, arena, more.types[i]);
+}
+
 bool aw_leaf_is_number(const struct aw_type *type)
 {
     return type->kind >= AW_INT && type->kind <= AW_DOUBLE && type->logical == AW_LOGICAL_NONE;
@@ -32,6 +38,8 @@ bool aw_leaf_has_unit(const struct aw_type *type)
 
 static enum family family_of(const struct aw_type *type)
 {
+    if (aw_type_is_decimal(type))
+        return FAMILY_DECIMAL;
     switch (type->logical) {
     case AW_LOGICAL_NONE:
         if (type->kind == AW_BYTES || type->kind == AW_FIXED)
@@ -40,10 +48,7 @@ static enum family family_of(const struct aw_type *type)
             return FAMILY_ENUM;
         return aw_leaf_is_number(type) ? FAMILY_NUMBER : FAMILY_NONE;
     case AW_LOGICAL_OTHER:
-    case AW_LOGICAL_BIG_DECIMAL:
         return FAMILY_NONE;
-    case AW_LOGICAL_DECIMAL:
-        return FAMILY_DECIMAL;
     case AW_LOGICAL_UUID:
     case AW_LOGICAL_DATE:
         return FAMILY_LOGICAL;
@@ -54,6 +59,8 @@ static enum family family_of(const struct aw_type *type)
 
 static bool are_related(const struct aw_type *a, const struct aw_type *b)
 {
+    if (aw_type_is_decimal(a) && aw_type_is_decimal(b))
+        return true;
     if (family_of(a) == FAMILY_NONE || family_of(a) != family_of(b) || a->logical != b->logical)
         return false;
     /* A logical type states the unit. Without one, only `connect.name` does. */
@@ -95,6 +102,8 @@ static const struct aw_type *pool_symbols(struct aw_arena *arena, struct leaves 
 
 static bool has_symbols_of(const struct aw_type *wide, const struct aw_type *type)
 {
+    if (wide->symbols == type->symbols || wide->count < type->count)
+        return wide->count >= type->count;
     struct aw_arena scratch = {0};
     const struct aw_type *both[] = {wide, type};
     bool has = pool_symbols(&scratch, (struct leaves){both, 2})->count == wide->count;
@@ -115,13 +124,15 @@ bool aw_leaf_holds(const struct aw_type *wide, const struct aw_type *type)
     case FAMILY_ENUM:
         return has_symbols_of(wide, type);
     case FAMILY_DECIMAL:
+        if (aw_type_is_variable_decimal(wide) || aw_type_is_variable_decimal(type))
+            return aw_type_is_variable_decimal(wide);
         return wide->scale >= type->scale && integer_digits(wide) >= integer_digits(type);
     default:
         return wide->scale >= type->scale;
     }
 }
 
-static bool holds_all(const struct aw_type *wide, struct leaves leaves)
+bool aw_leaf_holds_all(const struct aw_type *wide, struct leaves leaves)
 {
     for (size_t i = 0; i < leaves.count; i++) {
         if (!aw_leaf_holds(wide, leaves.types[i]))
@@ -139,7 +150,7 @@ static const struct aw_type *widest(struct leaves leaves)
         if (!aw_leaf_holds(wide, type) && aw_leaf_holds(type, wide))
             wide = type;
     }
-    return holds_all(wide, leaves) ? wide : NULL;
+    return aw_leaf_holds_all(wide, leaves) ? wide : NULL;
 }
 
 const struct aw_type *aw_leaves_promote(struct aw_arena *arena, struct leaves leaves)
@@ -163,7 +174,7 @@ static const struct aw_type *try_primitive(struct aw_arena *arena, enum aw_kind 
     struct aw_type *wide = aw_type_copy(arena, aw_type_primitive(kind));
     if (aw_leaf_has_unit(leaves.types[0]))
         wide->properties = leaves.types[0]->properties;
-    return holds_all(wide, leaves) ? wide : NULL;
+    return aw_leaf_holds_all(wide, leaves) ? wide : NULL;
 }
 
 static int most_integer_digits(struct leaves leaves)
@@ -176,6 +187,9 @@ static int most_integer_digits(struct leaves leaves)
 
 static const struct aw_type *widen_decimals(struct aw_arena *arena, struct leaves leaves)
 {
+    const struct aw_type *own = widest(leaves);
+    if (own != NULL && own->kind != AW_FIXED)
+        return own;
     struct aw_type wide = {
         .kind = AW_BYTES, .logical = AW_LOGICAL_DECIMAL, .logical_name = "decimal"};
     for (size_t i = 0; i < leaves.count; i++)
@@ -186,7 +200,8 @@ static const struct aw_type *widen_decimals(struct aw_arena *arena, struct leave
     return aw_type_copy(arena, &wide);
 }
 
-/* Dates and uuids that are stored in different ways: the same choice for any order of inputs. */
+/* Dates and uuids that are stored or labelled in different ways: the same choice for any order of
+ * inputs. */
 static const struct aw_type *usual_storage(struct aw_arena *arena, const struct aw_type *type)
 {
     return aw_type_copy(arena,
@@ -225,7 +240,7 @@ static void restate_precision(struct aw_arena *arena, struct aw_type *decimal)
     static const char key[] = "connect.decimal.precision";
     json_t *properties = aw_arena_keep_json(arena, json_deep_copy(decimal->properties));
     json_t *parameters = json_object_get(properties, "connect.parameters");
-    if (json_object_get(parameters, key) != NULL) {
+    if (json_object_get(parameters, key) != NULL || aw_type_is_only_labelled(decimal)) {
         json_object_set_new(parameters, key, json_sprintf("%d", decimal->precision));
         decimal->properties = properties;
     }
@@ -235,7 +250,7 @@ static void restate_precision(struct aw_arena *arena, struct aw_type *decimal)
 static const struct aw_type *grow_decimal(struct aw_arena *arena, const struct aw_type *published,
                                           struct leaves all)
 {
-    if (published->kind == AW_FIXED ||
+    if (published->kind == AW_FIXED || most_integer_digits(all) == integer_digits(published) ||
         most_integer_digits(all) > AW_DECIMAL_MAX_DIGITS - published->scale)
         return published;
     struct aw_type *grown = aw_type_copy(arena, published);
@@ -247,7 +262,7 @@ static const struct aw_type *grow_decimal(struct aw_arena *arena, const struct a
 const struct aw_type *aw_leaf_grow(struct aw_arena *arena, const struct aw_type *published,
                                    struct leaves leaves)
 {
-    if (holds_all(published, leaves))
+    if (aw_leaf_holds_all(published, leaves))
         return published;
     struct leaves all = {0};
     aw_leaves_add(&all, arena, published);

@@ -1,4 +1,4 @@
-/* The rules for types without parts: which one type can stand for a set of them. Each function
+/* The rules for scalar types: which one type can stand for a set of them. Each function
  * gives NULL where there is none. */
 #pragma once
 
@@ -12,6 +12,8 @@ struct leaves {
 /* Adds a type, unless it is identical to the last. */
 void aw_leaves_add(struct leaves *leaves, struct aw_arena *arena, const struct aw_type *type);
 
+void aw_leaves_add_all(struct leaves *leaves, struct aw_arena *arena, struct leaves more);
+
 /* An int, long, float or double without a logical type. */
 bool aw_leaf_is_number(const struct aw_type *type);
 
@@ -20,6 +22,7 @@ bool aw_leaf_has_unit(const struct aw_type *type);
 
 /* Whether `wide` holds each value of `type` exactly, and not merely as text. */
 bool aw_leaf_holds(const struct aw_type *wide, const struct aw_type *type);
+bool aw_leaf_holds_all(const struct aw_type *wide, struct leaves leaves);
 
 /* For versions of a subject: the one that the others promote to exactly, or the pooled symbols. */
 const struct aw_type *aw_leaves_promote(struct aw_arena *arena, struct leaves leaves);

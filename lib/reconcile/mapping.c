@@ -63,7 +63,7 @@ const struct aw_mapping *aw_map_form(struct mapper *mapper, const struct form *f
                                      const struct shape *shape, const struct member *member,
                                      size_t branch)
 {
-    if (aw_type_is_leaf(&form->type))
+    if (aw_form_converts(form, aw_shape_variant(shape, member, branch), shape))
         return aw_map_branch_to_leaf(mapper->arena, shape, member, branch, &form->type);
     const struct aw_type *from = aw_branch_at(member->type, branch);
     const struct variant *variant = aw_shape_variant(shape, member, branch);

@@ -7,7 +7,8 @@ struct merger {
     struct aw_arena *arena;
     const struct aw_reconcile_detail *detail;
     struct aw_error *err;
-    struct aw_table records; /* (published type, variants) -> struct form */
+    struct aw_table records;   /* (published type, variants) -> struct form */
+    struct aw_table decisions; /* grouping.c's, for slots that have an enum */
     const struct column *trail[AW_RECONCILE_MAX_DEPTH]; /* the fields that lead to this slot */
     size_t trail_length;
     size_t depth;

@@ -2,6 +2,7 @@
  * it; others get a suffix. */
 #include "lib/reconcile/draft.h"
 
+#include "lib/reconcile/properties.h"
 #include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
 
@@ -24,6 +25,8 @@ struct namer {
     struct aw_table by_outline;
     struct aw_table wanted; /* name -> the next suffix to try */
     struct aw_table taken;
+    struct aw_table
+        symbol_lists;          /* an enum's `symbols`, by address and by text -> the first such */
     const struct form **forms; /* the named ones, in order of first use */
     size_t form_count;
 };
@@ -34,11 +37,30 @@ struct pair {
 };
 
 struct likeness {
+    struct namer *namer;
     struct aw_arena arena;
     struct aw_table met;
     struct pair *pairs;
     size_t pair_count;
 };
+
+/* One address for equal lists. An enum can be long, and used by thousands of fields. */
+static const void *first_equal_symbols(struct namer *namer, const struct aw_type *type)
+{
+    void *first = aw_table_get(&namer->symbol_lists, AW_BYTES_OF(type->symbols));
+    if (first != NULL || type->count == 0)
+        return first;
+    struct aw_buffer text = {0};
+    aw_buffer_append_text(&text, "symbols: ");
+    for (size_t i = 0; i < type->count; i++)
+        aw_buffer_append(&text, type->symbols[i], strlen(type->symbols[i]) + 1);
+    first = aw_table_get(&namer->symbol_lists, aw_buffer_bytes(&text));
+    first = first != NULL ? first : type->symbols;
+    aw_table_put(&namer->symbol_lists, &namer->scratch, aw_buffer_bytes(&text), first);
+    aw_table_put(&namer->symbol_lists, &namer->scratch, AW_BYTES_OF(type->symbols), first);
+    aw_buffer_free(&text);
+    return first;
+}
 
 static bool queue_slots(struct likeness *likeness, const struct slot *a, const struct slot *b)
 {
@@ -57,17 +79,18 @@ static bool queue_parts(struct likeness *likeness, struct pair pair)
 {
     const struct aw_type *a = &pair.a->type;
     const struct aw_type *b = &pair.b->type;
-    if (a->kind != b->kind || a->count != b->count || !aw_same_name(a->name, b->name))
+    if (a->kind != b->kind || a->count != b->count || !aw_same_name(a->name, b->name) ||
+        !aw_types_claim_alike(a, b))
         return false;
+    if (a->kind == AW_ENUM)
+        return first_equal_symbols(likeness->namer, a) == first_equal_symbols(likeness->namer, b);
     if (pair.a->element != NULL)
         return queue_slots(likeness, pair.a->element, pair.b->element);
     for (size_t i = 0; i < a->count; i++) {
-        bool alike =
-            a->kind == AW_ENUM
-                ? aw_same_name(a->symbols[i], b->symbols[i])
-                : aw_same_name(a->fields[i].name, b->fields[i].name) &&
-                      aw_same_name(pair.a->columns[i].name, pair.b->columns[i].name) &&
-                      queue_slots(likeness, pair.a->columns[i].slot, pair.b->columns[i].slot);
+        bool alike = aw_same_name(a->fields[i].name, b->fields[i].name) &&
+                     aw_fields_claim_alike(&a->fields[i], &b->fields[i]) &&
+                     aw_same_name(pair.a->columns[i].name, pair.b->columns[i].name) &&
+                     queue_slots(likeness, pair.a->columns[i].slot, pair.b->columns[i].slot);
         if (!alike)
             return false;
     }
@@ -75,9 +98,9 @@ static bool queue_parts(struct likeness *likeness, struct pair pair)
 }
 
 /* Whether one definition can serve both: the same encoding, meaning and names. */
-static bool are_alike(const struct form *a, const struct form *b)
+static bool are_alike(struct namer *namer, const struct form *a, const struct form *b)
 {
-    struct likeness likeness = {0};
+    struct likeness likeness = {.namer = namer};
     bool alike = queue_parts(&likeness, (struct pair){a, b});
     for (size_t i = 0; alike && i < likeness.pair_count; i++)
         alike = queue_parts(&likeness, likeness.pairs[i]);
@@ -102,12 +125,15 @@ static void list_forms(struct namer *namer, const struct slot *slot, struct aw_t
 }
 
 /* Equal for forms that are alike, so that few others need comparing. */
-static void write_outline(const struct aw_type *type, const char *name, struct aw_buffer *out)
+static void write_outline(struct namer *namer, const struct aw_type *type, const char *name,
+                          struct aw_buffer *out)
 {
     aw_buffer_printf(out, "%s %zu", name, type->size);
-    for (size_t i = 0; i < type->count; i++) {
+    if (type->kind == AW_ENUM)
+        aw_buffer_printf(out, " %p", first_equal_symbols(namer, type));
+    for (size_t i = 0; type->kind == AW_RECORD && i < type->count; i++) {
         aw_buffer_append_byte(out, ' ');
-        aw_buffer_append_text(out, type->kind == AW_ENUM ? type->symbols[i] : type->fields[i].name);
+        aw_buffer_append_text(out, type->fields[i].name);
     }
 }
 
@@ -138,10 +164,10 @@ static const char *claim_name(struct namer *namer, const struct form *form, cons
 static struct definition *define(struct namer *namer, const struct form *form, const char *wanted)
 {
     struct aw_buffer outline = {0};
-    write_outline(&form->type, wanted, &outline);
+    write_outline(namer, &form->type, wanted, &outline);
     struct definition *first = aw_table_get(&namer->by_outline, aw_buffer_bytes(&outline));
     struct definition *definition = first;
-    while (definition != NULL && !are_alike(definition->form, form))
+    while (definition != NULL && !are_alike(namer, definition->form, form))
         definition = definition->next;
     if (definition == NULL) {
         definition = aw_arena_allocate(&namer->scratch, 1, sizeof *definition);
@@ -183,6 +209,7 @@ static const struct aw_type *build_named(struct namer *namer, const struct form 
     if (definition->type == NULL) {
         definition->type = aw_type_copy(namer->arena, &definition->form->type);
         definition->type->name = definition->name;
+        definition->type->unrepaired = NULL;
         if (definition->type->kind == AW_RECORD)
             build_fields(namer, definition->form, definition->type);
     }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "lib/reconcile/properties.h"
 #include "lib/reconcile/select.h"
 #include "lib/reconcile/support.h"
 
@@ -138,6 +139,7 @@ bool aw_reconcile(struct aw_arena *arena, const struct aw_reconcile_request *req
     detail->top = aw_merge(arena, detail, err);
     if (detail->top == NULL)
         return false;
+    aw_settle_properties(arena, detail->top);
     *result = (struct aw_reconciled){.output = aw_name_types(arena, detail->top),
                                      .share_count = detail->share_count,
                                      .shares = detail->shares,

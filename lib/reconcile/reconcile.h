@@ -49,6 +49,8 @@ struct aw_reconcile_input {
     /* Or NULL. Neighbours with one pattern share a selection, whose paths only one need have. */
     const char *pattern;
     struct aw_selection selection;
+    const struct aw_rename *aliases; /* its `aliases`, which apply before the selection */
+    size_t alias_count;
     const struct aw_writer *writers; /* each subject's versions together, oldest first */
     size_t writer_count;
     enum aw_role role;

@@ -130,8 +130,7 @@ static bool can_convert(const struct variant *variant, const struct aw_type *to)
         if (aw_conversion_between(variant->leaves.types[i], to) != AW_CONVERSION_NONE)
             return true;
     }
-    return aw_type_is_decimal_record(variant->type) &&
-           aw_conversion_between(variant->type, to) != AW_CONVERSION_NONE;
+    return false;
 }
 
 /* A cast that would make every record bad is refused. */

@@ -9,6 +9,7 @@ struct shape *aw_shape_as_leaf(struct aw_arena *arena, const struct shape *shape
 {
     struct variant *variant = aw_arena_allocate(arena, 1, sizeof *variant);
     *variant = (struct variant){.subject = shape->subject, .type = type};
+    AW_PUSH(arena, variant->versions, variant->version_count, type);
     aw_leaves_add(&variant->leaves, arena, type);
     struct shape *leaf = aw_arena_allocate(arena, 1, sizeof *leaf);
     *leaf = (struct shape){

@@ -39,6 +39,7 @@ struct shape {
     const struct variant **variants; /* null is none of them */
     size_t variant_count;
     bool nullable;
+    bool has_union;   /* of several branches, in some version */
     bool conflicting; /* the versions differ by more than evolution allows */
     bool reshaped;    /* by the selection, here or below */
     /* After a cast the one variant is the cast's type, and this is what the members hold. */
@@ -60,7 +61,9 @@ struct variant {
     const struct subject *subject;
     /* The newest version's, or for leaves the type that they all promote to, if there is one. */
     const struct aw_type *type;
-    struct leaves leaves;
+    const struct aw_type **versions; /* the type in each that has it, oldest first */
+    size_t version_count;
+    struct leaves leaves; /* the same without repeats, if they are scalar */
     const struct shape *element;
     const struct strand *strands; /* in order of first appearance */
     size_t strand_count;
@@ -70,6 +73,12 @@ struct variant {
     bool closed;              /* `fields` lists the fields of this record */
     struct aw_table left_out; /* the names that the selection takes away */
 };
+
+/* A leaf, or Debezium's decimal with none of its fields chosen. */
+static inline bool aw_variant_is_scalar(const struct variant *variant)
+{
+    return variant->leaves.count > 0 && !variant->reshaped;
+}
 
 /* Folds the subject's writers. With `wrap`, one that is not a record becomes a record without a
  * name, whose one field is `value`. NULL, with AW_ERROR_SCHEMA, past the limits. */
@@ -97,6 +106,7 @@ void aw_strand_index(const struct strand *strand, struct aw_table *table, struct
 
 /* Whether two shapes hold the same types, apart from nullability, docs, names and order. */
 bool aw_shapes_identical(const struct shape *a, const struct shape *b);
+bool aw_variants_identical(const struct variant *a, const struct variant *b);
 
 /* For messages: `orders.web (version 3)`. */
 const char *aw_writer_text(struct aw_arena *arena, const struct subject *subject, size_t writer);

@@ -13,7 +13,7 @@ static bool starts_badly(const char *name)
     return *name == '\0' || strspn(name, DIGITS) > 0;
 }
 
-static bool is_valid(const char *name)
+bool aw_is_strict_name(const char *name)
 {
     return !starts_badly(name) && name[strspn(name, NAME_CHARACTERS)] == '\0';
 }
@@ -35,7 +35,7 @@ static void append_valid(const char *name, const char *end, struct aw_buffer *ou
 
 const char *aw_strict_name(struct aw_arena *arena, const char *name)
 {
-    if (is_valid(name))
+    if (aw_is_strict_name(name))
         return name;
     struct aw_buffer valid = {0};
     append_valid(name, name + strlen(name), &valid);
@@ -58,8 +58,7 @@ const char *aw_strict_full_name(struct aw_arena *arena, const char *name)
     return aw_take_text(arena, &valid);
 }
 
-/* Spells out every odd byte, so that the result depends on no other symbol. */
-static const char *escape_symbol(struct aw_arena *arena, const char *symbol)
+const char *aw_escaped_name(struct aw_arena *arena, const char *symbol)
 {
     struct aw_buffer escaped = {0};
     aw_buffer_append_text(&escaped, starts_badly(symbol) ? "_x" : "");
@@ -72,26 +71,10 @@ static const char *escape_symbol(struct aw_arena *arena, const char *symbol)
     return aw_take_text(arena, &escaped);
 }
 
-const struct aw_type *aw_strict_symbols(struct aw_arena *arena, const struct aw_type *type)
+json_t *aw_properties_copy(struct aw_arena *arena, const json_t *properties)
 {
-    size_t valid = 0;
-    while (type->kind == AW_ENUM && valid < type->count && is_valid(type->symbols[valid]))
-        valid++;
-    if (type->kind != AW_ENUM || valid == type->count)
-        return type;
-
-    struct aw_table taken = {0};
-    for (size_t i = 0; i < type->count; i++)
-        aw_named_put(&taken, arena, type->symbols[i], type);
-    struct aw_type *strict = aw_type_copy(arena, type);
-    strict->symbols = aw_arena_allocate(arena, type->count, sizeof *strict->symbols);
-    for (size_t i = 0; i < type->count; i++) {
-        const char *symbol = aw_strict_name(arena, type->symbols[i]);
-        if (symbol != type->symbols[i] && !aw_set_add(&taken, arena, aw_bytes_of_text(symbol)))
-            symbol = escape_symbol(arena, type->symbols[i]);
-        strict->symbols[i] = symbol;
-    }
-    return strict;
+    return aw_arena_keep_json(arena,
+                              properties != NULL ? json_copy((json_t *)properties) : json_object());
 }
 
 const json_t *aw_properties_without(struct aw_arena *arena, const json_t *properties,
@@ -99,7 +82,7 @@ const json_t *aw_properties_without(struct aw_arena *arena, const json_t *proper
 {
     if (json_object_get(properties, key) == NULL)
         return properties;
-    json_t *copy = aw_arena_keep_json(arena, json_deep_copy(properties));
+    json_t *copy = aw_properties_copy(arena, properties);
     json_object_del(copy, key);
     return copy;
 }

@@ -10,8 +10,13 @@ const char *aw_strict_name(struct aw_arena *arena, const char *name);
 /* A type's full name. */
 const char *aw_strict_full_name(struct aw_arena *arena, const char *name);
 
-/* An enum with valid, distinct symbols in the same order. Any other type is as it was. */
-const struct aw_type *aw_strict_symbols(struct aw_arena *arena, const struct aw_type *type);
+bool aw_is_strict_name(const char *name);
+
+/* For a symbol whose strict name is taken. It spells out each odd byte: `a-b` is `a_x2Db`. */
+const char *aw_escaped_name(struct aw_arena *arena, const char *symbol);
+
+/* A new object with the same values, which stay shared. `properties` may be NULL. */
+AW_MUST_USE json_t *aw_properties_copy(struct aw_arena *arena, const json_t *properties);
 
 /* Properties without a default, and without a `doc` or `order` of the wrong form. */
 const json_t *aw_strict_properties(struct aw_arena *arena, const json_t *properties);

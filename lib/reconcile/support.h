@@ -1,7 +1,7 @@
 /* Small tools that the parts of reconciling share. */
 #pragma once
 
-#include "lib/avro/schema.h"
+#include "lib/avro/label.h"
 #include "lib/base/json.h"
 
 /* A type that is not a union counts as its own only branch. */

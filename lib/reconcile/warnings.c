@@ -64,15 +64,76 @@ void aw_warn_of_fields(json_t *warnings, struct aw_arena *arena, const char *pat
     }
 }
 
+static const char *describe_member(struct aw_arena *arena, const struct shape *shape,
+                                   const struct member *member)
+{
+    const struct aw_type *type = shape->uncast != NULL ? shape->variants[0]->type : member->type;
+    return aw_arena_printf(arena, "%s in %s", aw_type_text(arena, type),
+                           aw_writer_text(arena, shape->subject, member->writer));
+}
+
+/* The newest version that has more than a string, or else the newest. */
+static const struct member *newest_converted(const struct shape *shape)
+{
+    for (size_t i = shape->member_count; i-- > 0;) {
+        const struct aw_type *type = shape->members[i].type;
+        size_t count = aw_value_branch_count(type);
+        if (count > 1 || (count == 1 && !aw_is_bare_string(aw_value_branch(type))))
+            return &shape->members[i];
+    }
+    return aw_shape_newest(shape);
+}
+
+static void warn_of_string(json_t *warnings, struct aw_arena *arena, const char *path,
+                           const struct slot *slot)
+{
+    const struct shape *shape = aw_slot_text_source(slot);
+    if (slot->widened != NULL) {
+        warn(warnings, "widen", path,
+             json_sprintf("`%s` becomes a string because its types conflict; with "
+                          "`on_conflict: widen` it would be %s",
+                          path, aw_type_text(arena, slot->widened)));
+    } else if (shape != NULL) {
+        warn(warnings, "string", path,
+             json_sprintf("`%s` becomes a string because its types conflict, and holds the text "
+                          "form of %s; to choose its type, `cast` it",
+                          path, describe_member(arena, shape, newest_converted(shape))));
+    }
+}
+
+static bool is_finer(const struct aw_type *type, const struct aw_type *published)
+{
+    if (published->logical == AW_LOGICAL_DECIMAL && aw_type_is_variable_decimal(type))
+        return true;
+    return type->logical == published->logical && type->scale > published->scale;
+}
+
+static void warn_of_coarse_unit(json_t *warnings, struct aw_arena *arena, const char *path,
+                                const struct form *form)
+{
+    for (size_t i = 0; i < form->variant_count; i++) {
+        const struct variant *variant = form->variants[i];
+        for (size_t j = 0; j < variant->leaves.count; j++) {
+            if (!is_finer(variant->leaves.types[j], &form->type))
+                continue;
+            warn(warnings, "coarse", path,
+                 json_sprintf("`%s` is published as %s, which is coarser than %s in %s, so a value "
+                              "with more digits is a bad record; to keep them, `rename` the field "
+                              "or write to a new topic",
+                              path, aw_type_text(arena, &form->type),
+                              aw_type_text(arena, variant->leaves.types[j]),
+                              variant->subject->input->topic));
+            return;
+        }
+    }
+}
+
 void aw_warn_of_text(json_t *warnings, struct aw_arena *arena, const char *path,
                      const struct slot *slot)
 {
-    if (slot->widened == NULL)
-        return;
-    warn(warnings, "widen", path,
-         json_sprintf("`%s` becomes a string because its types conflict; with "
-                      "`on_conflict: widen` it would be %s",
-                      path, aw_type_text(arena, slot->widened)));
+    warn_of_string(warnings, arena, path, slot);
+    for (size_t i = 0; i < slot->form_count; i++)
+        warn_of_coarse_unit(warnings, arena, path, slot->forms[i]);
 }
 
 struct survey {

@@ -7,7 +7,7 @@
 void aw_warn_of_fields(json_t *warnings, struct aw_arena *arena, const char *path,
                        const struct form *record);
 
-/* Of a conflict that `widen` would keep typed. */
+/* Of a conflict that became a string, and of a published unit or scale coarser than an input's. */
 void aw_warn_of_text(json_t *warnings, struct aw_arena *arena, const char *path,
                      const struct slot *slot);
 

@@ -84,13 +84,50 @@ static bool keeps_fields(const struct aw_mapping *mapping)
     return mapping->from->kind == AW_RECORD && mapping->count == mapping->from->count;
 }
 
+struct symbol_table {
+    size_t *indexes;
+    bool keeps_indexes;
+};
+
+static const struct symbol_table *symbol_table(struct aw_compiler *compiler,
+                                               const struct aw_type *from, const struct aw_type *to)
+{
+    const uintptr_t pair[] = {(uintptr_t)from->symbols, from->count, (uintptr_t)to->symbols,
+                              to->count};
+    struct symbol_table *table = aw_table_get(&compiler->symbol_tables, AW_BYTES_OF(pair));
+    if (table != NULL)
+        return table;
+    struct aw_table symbols = {0};
+    for (size_t i = 0; i < to->count; i++)
+        aw_named_put(&symbols, &compiler->scratch, to->symbols[i], &to->symbols[i]);
+    table = aw_arena_allocate(&compiler->scratch, 1, sizeof *table);
+    table->indexes = aw_arena_allocate(compiler->arena, from->count, sizeof *table->indexes);
+    table->keeps_indexes = from->count <= to->count;
+    for (size_t i = 0; i < from->count; i++) {
+        const char **symbol = aw_named_get(&symbols, from->symbols[i]);
+        table->indexes[i] = symbol != NULL ? (size_t)(symbol - to->symbols) : to->count;
+        table->keeps_indexes &= table->indexes[i] == i;
+    }
+    aw_table_put(&compiler->symbol_tables, &compiler->scratch, AW_BYTES_OF(pair), table);
+    return table;
+}
+
+/* An enum that has only gained symbols at its end is copied. */
+static enum aw_conversion conversion_of(struct aw_compiler *compiler,
+                                        const struct aw_mapping *mapping)
+{
+    enum aw_conversion conversion = aw_conversion_between(mapping->from, mapping->to);
+    bool keeps = conversion == AW_CONVERSION_SYMBOL &&
+                 symbol_table(compiler, mapping->from, mapping->to)->keeps_indexes;
+    return keeps ? AW_CONVERSION_COPY : conversion;
+}
+
 bool aw_compile_keeps_bytes(struct aw_compiler *compiler, const struct aw_mapping *mapping)
 {
     if (mapping->kind == AW_MAPPING_COPY)
         return true;
     if (mapping->kind == AW_MAPPING_CONVERT)
-        return aw_type_is_leaf(mapping->from) &&
-               aw_conversion_between(mapping->from, mapping->to) == AW_CONVERSION_COPY;
+        return conversion_of(compiler, mapping) == AW_CONVERSION_COPY;
     bool *answer = aw_table_get(&compiler->keepers, AW_BYTES_OF(mapping));
     if (answer != NULL)
         return *answer; /* false while it is being worked out */
@@ -183,26 +220,6 @@ void aw_compile_check(struct aw_compiler *compiler, struct aw_builder *builder,
         compile_items(compiler, builder, type, NULL);
 }
 
-static const size_t *symbol_table(struct aw_compiler *compiler, const struct aw_type *from,
-                                  const struct aw_type *to)
-{
-    const struct aw_type *pair[] = {from, to};
-    size_t *table = aw_table_get(&compiler->symbol_tables, AW_BYTES_OF(pair));
-    if (table != NULL)
-        return table;
-    struct aw_table symbols = {0};
-    for (size_t i = 0; i < to->count; i++)
-        aw_table_put(&symbols, &compiler->scratch, aw_bytes_of_text(to->symbols[i]),
-                     &to->symbols[i]);
-    table = aw_arena_allocate(compiler->arena, from->count, sizeof *table);
-    for (size_t i = 0; i < from->count; i++) {
-        const char **symbol = aw_table_get(&symbols, aw_bytes_of_text(from->symbols[i]));
-        table[i] = symbol != NULL ? (size_t)(symbol - to->symbols) : to->count;
-    }
-    aw_table_put(&compiler->symbol_tables, &compiler->scratch, AW_BYTES_OF(pair), table);
-    return table;
-}
-
 static void compile_conversion(struct aw_compiler *compiler, struct aw_builder *builder,
                                const struct aw_mapping *mapping)
 {
@@ -214,11 +231,11 @@ static void compile_conversion(struct aw_compiler *compiler, struct aw_builder *
         aw_builder_add(builder, (struct aw_op){.code = AW_OP_TEXT, .type = from});
         return;
     }
-    enum aw_conversion conversion = aw_conversion_between(from, to);
+    enum aw_conversion conversion = conversion_of(compiler, mapping);
     struct aw_op op = {.code = AW_OP_CONVERT, .conversion = conversion, .target = to, .type = from};
     if (conversion == AW_CONVERSION_SYMBOL) {
         op.code = AW_OP_SYMBOL;
-        op.table = symbol_table(compiler, from, to);
+        op.table = symbol_table(compiler, from, to)->indexes;
     }
     if (conversion == AW_CONVERSION_FORMAT && aw_type_is_integer(from) &&
         !aw_type_is_temporal(from)) {

@@ -7,8 +7,8 @@
 struct aw_compiler {
     struct aw_arena *arena;
     struct aw_arena scratch;
-    struct aw_table routines; /* a record's type or mapping -> its routine */
-    struct aw_table symbol_tables;
+    struct aw_table routines;      /* a record's type or mapping -> its routine */
+    struct aw_table symbol_tables; /* the symbols of two enums -> struct symbol_table */
     struct aw_table empties;
     struct aw_table keepers; /* a mapping -> whether it keeps bytes */
     /* Only a recursive type can be too deep. Finding one starts a second pass that checks. */

@@ -53,6 +53,7 @@ const struct aw_type *invent_cast(struct aw_arena *arena, struct aw_cursor *sour
         "decimal(4,2)",
         "decimal(19,0)",
         "decimal(60,25)",
+        "big-decimal",
     };
     struct aw_error err;
     return aw_type_from_spelling(arena, PICK(source, spellings), &err);
@@ -101,6 +102,17 @@ static json_t *invent_leaf(struct inventor *inventor)
         "{\"type\":\"fixed\",\"size\":2,\"logicalType\":\"decimal\",\"precision\":4,\"scale\":1}",
         "{\"type\":\"long\",\"connect.name\":\"Micro\"}",
         "{\"type\":\"int\",\"logicalType\":\"other\"}",
+        "{\"type\":\"enum\",\"symbols\":[\"not_strict\",\"not-strict\"]}",
+        "{\"type\":\"int\",\"connect.type\":\"int16\",\"confluent:tags\":[\"T\"]}",
+        "{\"type\":\"int\",\"connect.name\":\"io.debezium.time.Date\"}",
+        "{\"type\":\"long\",\"connect.name\":\"io.debezium.time.NanoTime\"}",
+        "{\"type\":\"long\",\"connect.name\":\"io.debezium.time.Timestamp\"}",
+        "{\"type\":\"string\",\"connect.name\":\"io.debezium.time.ZonedTimestamp\"}",
+        ("{\"type\":\"bytes\",\"connect.name\":\"org.apache.kafka.connect.data.Decimal\","
+         "\"connect.parameters\":{\"scale\":\"2\"}}"),
+        ("{\"type\":\"record\",\"connect.name\":\"io.debezium.data.VariableScaleDecimal\","
+         "\"fields\":"
+         "[{\"name\":\"scale\",\"type\":\"int\"},{\"name\":\"value\",\"type\":\"bytes\"}]}"),
     };
     if (invent_choice(inventor->source, 3) == 2) {
         json_t *leaf = invent_named(inventor, "fixed");
@@ -224,6 +236,12 @@ static bool invent_value(struct inventor *inventor, const struct aw_type *type)
     }
     if (type->element != NULL)
         return invent_items(inventor, type);
+    if (aw_type_is_variable_decimal(type)) {
+        struct aw_number number;
+        int scale = (int)invent_choice(inventor->source, 8) - 2;
+        aw_number_from_parts(&number, scale == 1, invent_choice(inventor->source, 256), -scale);
+        return aw_leaf_write_scaled(type, &number, scale, &inventor->out);
+    }
     for (size_t i = 0; i < type->count; i++) {
         if (!invent_value(inventor, type->fields[i].type))
             return false;

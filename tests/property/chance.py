@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from property.trees import Field, Type
+from property.trees import MEANINGS, Field, Type, outline
 
 Path = tuple[str, ...]  # the identities of fields
 
@@ -22,7 +22,15 @@ LEAVES = [
     Type("long", logical="timestamp-millis"),
     Type("long", logical="timestamp-micros"),
     Type("long", logical="local-timestamp-millis"),
+    *(
+        Type("int" if logical == "date" else "long", logical=logical, label=label)
+        for label, logical in MEANINGS.items()
+    ),
+    *(Type("int", width=width) for width in ("int8", "int16", "int16")),
+    *(Type("string", label="io.debezium.data.Enum", allowed=tuple(s)) for s in ("SM", "LM")),
+    Type("string", fills_nulls=True),
 ]
+BITS = {"int8": 7, "int16": 15, "int": 31, "long": 63}
 TYPE_NAMES = ["shop.Value", "shop.Value_2", "shop.Item", "my-db.Value"]
 PROMOTED = {"int": "long", "float": "double"}
 
@@ -48,9 +56,17 @@ class Chance(random.Random):
     def some_order(self, items: Sequence[Any]) -> tuple[Any, ...]:
         return tuple(self.sample(list(items), len(items)))
 
+    def tags(self) -> tuple[str, ...]:
+        return tuple(tag for tag in ("PII", "SECRET") if self.sometimes(0.1))
+
+    def kin(self, node: Type) -> Type:
+        """A leaf of the same kind, which may say something else of its values."""
+        kin = [leaf for leaf in LEAVES if outline(leaf) == outline(replace(node, nullable=False))]
+        return replace(self.choice(kin), nullable=node.nullable, tags=self.tags()) if kin else node
+
     def record(self, depth: int) -> Type:
         names = self.sample("abcdefA", self.randint(1, 5 - depth))
-        fields = tuple(Field(name, self.type(depth + 1)) for name in names)
+        fields = tuple(Field(name, self.type(depth + 1), tags=self.tags()) for name in names)
         self.records_made.append(Type("record", name=self.choice(TYPE_NAMES), fields=fields))
         return self.records_made[-1]
 
@@ -87,11 +103,13 @@ class Chance(random.Random):
             return self.type(depth)
         node = replace(node, nullable=node.nullable or (depth > 0 and self.sometimes(0.1)))
         if node.whole:
-            return replace(node, parts=self.some_order(node.parts))
+            return replace(node, parts=self.some_order(node.parts)[self.sometimes(0.2) and -2 :])
+        if not node.parts and node.kind != "record":
+            return self.kin(node)
         kept = [field for field in node.fields if self.sometimes(0.85)]
         return replace(
             node,
-            fields=self.some_order([Field(f.name, self.relative(f.type, depth + 1)) for f in kept]),
+            fields=self.some_order([Field(f.name, self.relative(f.type, depth + 1), tags=self.tags()) for f in kept]),
             parts=tuple(self.relative(part, depth + 1) for part in node.parts),
         )
 
@@ -101,6 +119,11 @@ class Chance(random.Random):
             return replace(node, nullable=True)
         if depth > 0 and not gentle and self.sometimes(0.08):
             return self.choice(LEAVES)
+        if node.kind == "union" and self.sometimes(0.3):
+            more = [part for part in (Type("boolean"), Type("int")) if part not in node.parts]
+            return replace(node, parts=(*more[:1], *node.parts))
+        if not node.parts and node.kind != "record" and self.sometimes(0.2):
+            return self.kin(node)
         if node.whole or node.logical:
             return node
         if node.kind == "record":
@@ -108,7 +131,7 @@ class Chance(random.Random):
         if node.kind == "enum" and "Z" not in node.symbols and self.sometimes(0.3):
             return replace(node, symbols=("Z", *node.symbols))
         if node.kind in PROMOTED and self.sometimes(0.3):
-            return replace(node, kind=PROMOTED[node.kind])
+            return replace(node, kind=PROMOTED[node.kind], width="")
         return replace(node, parts=tuple(self.successor(p, gentle, depth + 1) for p in node.parts))
 
     def next_fields(self, fields: Sequence[Field], gentle: bool, depth: int) -> tuple[Field, ...]:
@@ -147,14 +170,14 @@ class Chance(random.Random):
         if node.logical:
             return self.randrange(0 if node.logical.startswith("time-") else -99999, 999999)
         if node.kind in ("int", "long"):
-            bits = self.choice([6, 31 if node.kind == "int" else 63])
+            bits = self.choice([6, BITS[node.width or node.kind]])
             return self.randrange(-(2**bits), 2**bits)
         if node.kind in ("bytes", "fixed"):
             return self.randbytes(node.size or self.randrange(5))
         if node.kind in ("float", "double"):
             return self.randint(-4000, 4000) / 4
         texts = ("", "plain", 'a"b\\\n', "Zoë 東京")
-        return self.choice(node.symbols or (texts if node.kind == "string" else (True, False)))
+        return self.choice(node.symbols or node.allowed or (texts if node.kind == "string" else (True, False)))
 
     def inputs(self, gentle: bool) -> list[Input]:
         common = self.record(0)

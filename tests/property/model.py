@@ -63,10 +63,27 @@ def essence(node: Type) -> Type:
     return outline(replace(node, nullable=False), ordered=False)
 
 
+def branches(node: Type) -> list[Type]:
+    return [essence(part) for part in (node.parts if node.kind == "union" else [node])]
+
+
+def is_among(node: Type, union: Type) -> bool:
+    """Of the random leaves, only an enum can differ from a branch that holds it, and none does."""
+    return all(branch in branches(union) for branch in branches(node))
+
+
+def widest_union(types: list[Type]) -> Type | None:
+    unions = [node for node in types if node.kind == "union"]
+    return next((u for u in unions if all(is_among(node, u) for node in types)), None)
+
+
 def promote(types: list[Type]) -> Type | None:
     kinds = {node.logical or node.kind for node in types}
     if len({essence(node) for node in types}) == 1:
         return types[0]
+    if widest_union(types):
+        parts = {essence(p): p for t in types for p in (t.parts if t.kind == "union" else [t])}
+        return Type("union", parts=tuple(replace(p, nullable=False) for p in parts.values()))
     if kinds == {"enum"}:
         return Type("enum", symbols=tuple(dict.fromkeys(s for t in types for s in t.symbols)))
     if kinds == {"int", "long"}:
@@ -74,7 +91,9 @@ def promote(types: list[Type]) -> Type | None:
     return Type("double") if {"double"} < kinds <= {"int", "float", "double"} else None
 
 
-def widen(types: list[Type]) -> Type:
+def widen(types: list[Type], folded: list[Type]) -> Type:
+    if union := widest_union([*folded, *types]):
+        return union
     kinds = {node.logical or node.kind for node in types}
     if kinds == {"int", "float"}:
         return Type("double")
@@ -84,7 +103,7 @@ def widen(types: list[Type]) -> Type:
         scale = max(node.scale for node in types)
         digits = max(node.precision - node.scale for node in types)
         return Type("bytes", logical="decimal", precision=digits + scale, scale=scale)
-    for clock in ("time", "timestamp"):
+    for clock in ("time", "timestamp", "local-timestamp"):
         if kinds == {f"{clock}-millis", f"{clock}-micros"}:
             return Type("long", logical=f"{clock}-micros")
     return promote(types) or STRING
@@ -119,7 +138,7 @@ def merge(histories: list[History], policy: str) -> Type:
     elif policy == "fail":
         raise ConflictError
     else:
-        node = widen(types) if policy == "widen" else STRING
+        node = widen(types, folded) if policy == "widen" else STRING
     return replace(node, nullable=any(each.nullable for each in types))
 
 

@@ -12,8 +12,8 @@ import fastavro
 import pytest
 
 from property import model
-from property.chance import Chance
-from property.trees import from_schema, outline, to_schema
+from property.chance import BITS, Chance
+from property.trees import branch_of, from_schema, outline, to_schema
 
 POLICIES = ["string", "widen", "fail"]
 SEEDS = range(int(os.environ["PROPERTY_CASES"]))
@@ -84,17 +84,47 @@ def exactly(value):
     return json.dumps(value, sort_keys=True, default=repr)
 
 
+def check_claims(value, node):
+    """What a Connect sink acts on must be true of the value."""
+    assert not node.fills_nulls
+    if value is None or node.kind == "self":
+        return
+    node = branch_of(node, value) if node.kind == "union" else node
+    assert not node.width or -(2 ** BITS[node.width]) <= value < 2 ** BITS[node.width]
+    assert not node.allowed or value in node.allowed
+    for field in node.fields:
+        check_claims(value[field.name], field.type)
+    for item in (value.values() if node.kind == "map" else value) if node.parts else ():
+        check_claims(item, node.parts[0])
+
+
+def check_tags(history, output):
+    """No tag is lost, on a field or on a type, whatever the value becomes."""
+    if output.whole:
+        return
+    assert {tag for node in history.values() for tag in node.tags} <= set(output.tags)
+    if output.parts:
+        check_tags(model.elements_of(history), output.parts[0])
+    strands = model.strands(history)
+    for field in output.fields:
+        strand = strands.get(field.name, {})
+        assert {tag for each in strand.values() for tag in each.tags} <= set(field.tags)
+        check_tags(model.types_of(strand), field.type)
+
+
 def check_records(inputs, answer):
     output = from_schema(answer["schema"])
     schema = codec(output)
     for source, by_version in zip(inputs, answer["records"], strict=True):
         history = model.history_of(source)
+        check_tags(history, output)
         for version, results in enumerate(by_version):
             for value, result in zip(source.records[version], results, strict=True):
                 assert isinstance(result, list), result
                 body = io.BytesIO(bytes(result))
                 decoded = model.comparable(fastavro.schemaless_reader(body, schema), output)
                 assert body.read() == b""
+                check_claims(decoded, output)
                 assert exactly(decoded) == exactly(model.convert(value, version, history, output))
 
 

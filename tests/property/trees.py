@@ -6,6 +6,13 @@ from typing import Any
 
 NAMED = ("record", "enum", "fixed")
 PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "string")
+MEANINGS = {
+    "io.debezium.time.Date": "date",
+    "io.debezium.time.MicroTime": "time-micros",
+    "io.debezium.time.Timestamp": "local-timestamp-millis",
+    "io.debezium.time.MicroTimestamp": "local-timestamp-micros",
+    "org.apache.kafka.connect.data.Timestamp": "timestamp-millis",
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,11 @@ class Type:
     scale: int = 0
     size: int = 0
     symbols: tuple[str, ...] = ()
+    label: str = ""  # `connect.name`, written in place of `logical`
+    width: str = ""  # `connect.type`
+    allowed: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    fills_nulls: bool = False  # it has a `connect.default`
     fields: tuple["Field", ...] = ()
     parts: tuple["Type", ...] = ()  # the element, or a union's branches other than null
 
@@ -39,6 +51,7 @@ class Field:
     former: tuple[str, ...] = ()  # its names in earlier versions, oldest first
     default: tuple[Any, ...] = ()  # empty, or the one value
     renamed: str = ""  # by the job
+    tags: tuple[str, ...] = ()
 
     @property
     def identity(self) -> str:
@@ -46,7 +59,7 @@ class Field:
 
 
 def outline(node: Type, ordered: bool = True) -> Type:
-    """A type without names, defaults and the place of null; unless `ordered`, without order."""
+    """A type without names, properties and the place of null; unless `ordered`, without order."""
 
     def arrange(items: Iterable[Any]) -> tuple[Any, ...]:
         return tuple(items if ordered else sorted(items, key=repr))
@@ -55,6 +68,11 @@ def outline(node: Type, ordered: bool = True) -> Type:
         node,
         name="",
         null_last=False,
+        label="" if node.logical else node.label,
+        width="",
+        allowed=(),
+        tags=(),
+        fills_nulls=False,
         symbols=arrange(node.symbols),
         fields=arrange(Field(f.renamed or f.name, outline(f.type, ordered)) for f in node.fields),
         parts=arrange(outline(part, ordered) for part in node.parts),
@@ -73,6 +91,17 @@ def default_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: default_json(item) for key, item in value.items()}
     return [default_json(item) for item in value] if isinstance(value, list) else value
+
+
+def properties_of(node: Type) -> dict[str, Any]:
+    properties = {
+        "connect.name": node.label,
+        "connect.type": node.width,
+        "connect.parameters": node.allowed and {"allowed": ",".join(node.allowed)},
+        "connect.default": node.fills_nulls and "plain",
+        "confluent:tags": node.tags,
+    }
+    return {key: value for key, value in properties.items() if value}
 
 
 class Printer:
@@ -102,7 +131,8 @@ class Printer:
             while name in self.names.values():
                 name += "x"
             schema["name"] = self.names[key] = name
-        if node.logical and not self.stored:
+        schema |= {} if self.stored else properties_of(node)
+        if node.logical and not node.label and not self.stored:
             schema["logicalType"] = node.logical
             schema |= {"precision": node.precision, "scale": node.scale} if node.precision else {}
         return schema | self.contents(node, schema.get("name", around))
@@ -122,6 +152,7 @@ class Printer:
         schema = {"name": field.name, "type": self.union(field.type, around)}
         if not self.stored:
             schema["aliases"] = field.former[-1:]
+            schema |= {"confluent:tags": field.tags} if field.tags else {}
             schema |= {"default": default_json(field.default[0])} if field.default else {}
         return schema
 
@@ -148,14 +179,21 @@ def from_schema(schema: Any, names: dict[str, Any] | None = None, around: str = 
     )
     names[name] = schema, around
     inner = [schema[key] for key in ("items", "values") if key in schema]
+    label = schema.get("connect.name", "")
+    allowed = schema.get("connect.parameters", {}).get("allowed")
     return Type(
         schema["type"],
         name=name,
-        logical=schema.get("logicalType", ""),
+        logical=schema.get("logicalType", MEANINGS.get(label, "")),
+        label=label,
+        width=schema.get("connect.type", ""),
+        allowed=tuple(allowed.split(",")) if allowed else (),
+        tags=tuple(schema.get("confluent:tags", ())),
+        fills_nulls="connect.default" in schema,
         **{key: schema.get(key, 0) for key in ("precision", "scale", "size")},
         symbols=tuple(schema.get("symbols", ())),
         fields=tuple(
-            Field(field["name"], from_schema(field["type"], names, name))
+            Field(field["name"], from_schema(field["type"], names, name), tags=tuple(field.get("confluent:tags", ())))
             for field in schema.get("fields", ())
         ),
         parts=tuple(from_schema(each, names, around) for each in inner),

@@ -97,7 +97,7 @@ static void a_published_decimal_never_becomes_a_string(void **state)
     assert_bad(result, "a1", "{'d':'many'}", "d");
     assert_refused(JOB(SCHEMAS("d: decimal(6,2)", "d: boolean"), .published = "d: decimal(6,2)"),
                    AW_ERROR_SCHEMA, "`d` is decimal(6,2)...boolean in b (version 1)...`rename`");
-    assert_refused(JOB(SCHEMA("d: decimal(6,2)|string; d: decimal(6,2)|string|int"),
+    assert_refused(JOB(SCHEMA("d: decimal(6,2)|string; d: decimal(6,2)|int"),
                        .published = "d: decimal(6,2)|string"),
                    AW_ERROR_SCHEMA, "`d` is decimal(6,2)|string...misread");
 }
@@ -115,7 +115,7 @@ static void a_branch_keeps_its_units_when_its_union_changes(void **state)
                   "u: [decimal(4,2)]|int");
     assert_output(JOB(SCHEMA("u: y.A{t: time-micros}|x.A{t: time-micros}"),
                       .published = "u: x.A{t: time-millis}"),
-                  "u: {t: time-micros}|{t: time-millis}");
+                  "u: {t: time-millis}|{t: time-micros}");
     assert_output(JOB(SCHEMA("u: y.A{t: time-micros}|int"), .published = "u: x.A{t: time-millis}"),
                   "u: {t: time-millis}|int");
 }

@@ -60,7 +60,7 @@ static void warnings_name_their_paths(void **state)
     assert_string_equal(listed(JOB(SCHEMAS("r: {userId: int}, n: int, s: int",
                                            "r: {userid: int}, n: long, s: boolean")),
                                "warnings", "kind", "path"),
-                        "case 'r.userid'\nwiden 'n'\n");
+                        "case 'r.userid'\nwiden 'n'\nstring 's'\n");
     assert_string_equal(listed(JOB(SCHEMAS("n: int", "n: long"), .on_conflict = AW_CONFLICT_WIDEN),
                                "warnings", "kind", "path"),
                         "");

@@ -109,7 +109,7 @@ static void the_branches_of_a_union_evolve(void **state)
         JOB(SCHEMA(
             "u: int|A{x: int}; u: int|{'type':'record','name':'C','aliases':['A'],'fields':[]}")),
         "u: int|{x: int?}");
-    assert_output(JOB(SCHEMA("u: int|string; u: int|string|boolean")), "u: string");
+    assert_output(JOB(SCHEMA("u: int|string; u: int|string|boolean")), "u: int|string|boolean");
 }
 
 static void a_recursive_type_evolves(void **state)

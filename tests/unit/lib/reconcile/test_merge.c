@@ -34,7 +34,7 @@ static const struct {
     {"[int]", "map<int>", "string"},
     {"{x: int}", "int", "string"},
     {"int|string", "int|boolean", "string"},
-    {"int|string", "int", "string"},
+    {"int|string", "int", "int|string"},
     {"string|int", "boolean", "string"},
     {"A{x: int}|int", "B{x: int}|int", "string"},
     {"A{x: int}|int", "A{x: int, y: int}|int", "string"},
