@@ -184,6 +184,31 @@ static bool write_converted(enum aw_conversion conversion, const struct aw_type 
     return aw_leaf_write_integer(to, leaf.integer, out);
 }
 
+static bool to_units(const struct aw_type *from, const struct aw_type *to, union aw_leaf leaf,
+                     int64_t *units)
+{
+    __int128_t nanos = 0;
+    if (aw_type_is_zoned(from))
+        return aw_zoned_nanos(leaf.bytes, &nanos) && aw_temporal_from_nanos(to, nanos, units);
+    if (from->kind == AW_STRING)
+        return aw_temporal_parse(to, leaf.bytes, units);
+    *units = leaf.integer;
+    return !aw_type_is_temporal(from) || aw_temporal_rescale(from, to, units);
+}
+
+static bool format_for_match(const struct aw_type *from, const struct aw_type *to,
+                             union aw_leaf leaf, struct aw_buffer *out, struct aw_error *err)
+{
+    int64_t units = 0;
+    if (!to_units(from, to, leaf, &units))
+        return aw_leaf_format(from, leaf, out, err);
+    if (aw_type_is_only_labelled(to))
+        aw_format_integer(units, out);
+    else
+        aw_temporal_format(to, units, out);
+    return true;
+}
+
 /* A time that a writer stored is taken as it is, but none is made outside the day, unless it
  * is Debezium's, which has 24:00. */
 static bool is_within_day(const struct aw_type *time, const struct aw_buffer *out, size_t start)
@@ -212,9 +237,11 @@ bool aw_convert(enum aw_conversion conversion, const struct aw_type *from, const
         return refuse_types(from, to, err);
     if (!aw_leaf_read(from, in, &leaf, err))
         return false;
-    if (conversion == AW_CONVERSION_FORMAT) {
+    if (conversion == AW_CONVERSION_FORMAT || conversion == AW_CONVERSION_MATCH) {
         size_t text = aw_begin_bytes(out);
-        bool formatted = aw_leaf_format(from, leaf, out, err);
+        bool formatted = conversion == AW_CONVERSION_FORMAT
+                             ? aw_leaf_format(from, leaf, out, err)
+                             : format_for_match(from, to, leaf, out, err);
         aw_end_bytes(text, out);
         return formatted;
     }

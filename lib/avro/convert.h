@@ -13,6 +13,9 @@ enum aw_conversion {
     AW_CONVERSION_UNIT,   /* between dates and timestamps, or between times */
     AW_CONVERSION_NUMBER, /* a boolean counts as 0 or 1, a date or time as its stored number */
     AW_CONVERSION_BINARY, /* a uuid counts as 16 bytes, a decimal as its stored ones */
+    /* Never between two types. Writes a string: the value as a `to`, which is a date or time, by
+     * its stored number if `to` is only labelled; or else the value's own text form. */
+    AW_CONVERSION_MATCH,
 };
 
 enum aw_conversion aw_conversion_between(const struct aw_type *from, const struct aw_type *to);

@@ -43,4 +43,7 @@ struct aw_mapping {
     const int *sources;
     size_t branch;
     const json_t *constant;
+    /* Or NULL. A conversion to a string then writes what a side holds for the value in a date or
+     * time of this type, and the text form only of a value that has no such. */
+    const struct aw_type *like;
 };

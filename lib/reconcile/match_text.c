@@ -3,6 +3,7 @@
  * child. */
 #include "lib/reconcile/convert.h"
 #include "lib/reconcile/mapper.h"
+#include "lib/reconcile/match_forms.h"
 #include "lib/reconcile/row_path.h"
 #include "lib/reconcile/select.h"
 #include "lib/reconcile/support.h"
@@ -13,6 +14,7 @@ struct text_mapper {
     const struct aw_type *holder;  /* a record with one field of that type */
     struct aw_table found_by_step; /* struct text_step -> struct aw_mapping */
     struct mapper values;          /* for a path in the row */
+    const struct aw_side_types *side;
 };
 
 struct text_step {
@@ -22,14 +24,14 @@ struct text_step {
     const char *path;
 };
 
-static struct text_mapper begin_text(struct aw_arena *arena)
+static struct text_mapper begin_text(struct aw_arena *arena, const struct aw_side_types *side)
 {
     struct aw_field *field = aw_arena_allocate(arena, 1, sizeof *field);
     field->name = "match";
     field->type = aw_type_or_null(arena, aw_type_primitive(AW_STRING));
     struct aw_type holder = {.kind = AW_RECORD, .name = "Match", .count = 1, .fields = field};
     return (struct text_mapper){
-        .arena = arena, .text = field->type, .holder = aw_type_copy(arena, &holder)};
+        .arena = arena, .text = field->type, .holder = aw_type_copy(arena, &holder), .side = side};
 }
 
 /* A writer's value, and for a path in the row the slot that it goes to. */
@@ -101,13 +103,22 @@ static const struct aw_mapping *text_of_branch(struct text_mapper *mapper,
 {
     struct aw_arena *arena = mapper->arena;
     const struct aw_type *string = mapper->text->branches[1];
-    if (form == NULL)
+    const struct aw_type *type = aw_branch_at(source.member->type, branch);
+    const struct aw_mapping *value = NULL;
+    if (form != NULL) {
+        type = &form->type;
+        value = aw_map_form(&mapper->values, form, source.shape, source.member, branch);
+    } else if (source.shape->uncast != NULL) {
+        type = source.shape->variants[0]->type;
+        value = aw_map_branch_to_leaf(arena, source.shape, source.member, branch, type);
+    } else if (aw_type_is_leaf(type)) {
+        return aw_map_to_match_text(arena, type, mapper->side);
+    } else {
         return aw_map_branch_to_leaf(arena, source.shape, source.member, branch, string);
-    const struct aw_mapping *value =
-        aw_map_form(&mapper->values, form, source.shape, source.member, branch);
+    }
     struct aw_mapping *chain = aw_mapping_new(arena, AW_MAPPING_CHAIN, value->from, string, 2);
     chain->children[0] = value;
-    chain->children[1] = aw_map_to_leaf(arena, &form->type, string);
+    chain->children[1] = aw_map_to_match_text(arena, type, mapper->side);
     return chain;
 }
 
@@ -136,9 +147,41 @@ static const struct aw_mapping *text_of_member(struct text_mapper *mapper,
     return aw_map_branches(arena, member->type, mapper->text, branches);
 }
 
+/* A recursive type, or unions of records, can reach one record by many ways. */
+static void gather_types(struct aw_arena *arena, const struct shape *shape, const char *path,
+                         struct aw_table *tried, struct aw_side_types *side)
+{
+    for (size_t i = 0; i < shape->variant_count; i++) {
+        const struct variant *variant = shape->variants[i];
+        for (size_t j = 0; path == NULL && j < variant->version_count; j++)
+            AW_PUSH(arena, side->types, side->count, variant->versions[j]);
+        const void *attempt[] = {variant, path};
+        if (path == NULL || !aw_set_add(tried, arena, AW_BYTES_OF(attempt)))
+            continue;
+        const char *rest = NULL;
+        const struct strand *strand =
+            aw_table_get(&variant->by_own_name, aw_path_split(path, &rest));
+        if (strand != NULL)
+            gather_types(arena, strand->shape, rest, tried, side);
+    }
+}
+
+struct aw_side_types aw_reconciled_path_types(struct aw_arena *arena,
+                                              const struct aw_reconciled *reconciled, size_t input,
+                                              const char *path)
+{
+    struct aw_side_types side = {0};
+    size_t count = 0;
+    const struct subject *subjects = aw_input_subjects(reconciled->detail, input, &count);
+    for (size_t i = 0; i < count; i++)
+        gather_types(arena, subjects[i].cast_only, path, &(struct aw_table){0}, &side);
+    return side;
+}
+
 const struct aw_mapping *aw_reconciled_path_text(struct aw_arena *arena,
                                                  const struct aw_reconciled *reconciled,
                                                  size_t input, size_t writer, const char *path,
+                                                 const struct aw_side_types *side,
                                                  struct aw_error *err)
 {
     const struct subject *subject = aw_writer_subject(reconciled->detail, input, writer, err);
@@ -148,7 +191,7 @@ const struct aw_mapping *aw_reconciled_path_text(struct aw_arena *arena,
     const struct subject *all = aw_input_subjects(reconciled->detail, input, &count);
     if (!aw_path_check(all, count, "match", path, true, err))
         return NULL;
-    struct text_mapper mapper = begin_text(arena);
+    struct text_mapper mapper = begin_text(arena, side);
     const struct shape *shape = subject->cast_only;
     return text_of_member(&mapper,
                           (struct text_source){NULL, shape, aw_shape_member(shape, writer)}, path);
@@ -177,13 +220,14 @@ bool aw_reconciled_row_share(const struct aw_reconciled *reconciled, size_t side
 const struct aw_mapping *aw_reconciled_row_text(struct aw_arena *arena,
                                                 const struct aw_reconciled *reconciled,
                                                 size_t input, size_t writer, const char *path,
+                                                const struct aw_side_types *side,
                                                 struct aw_error *err)
 {
     const struct aw_reconcile_detail *detail = reconciled->detail;
     const struct subject *subject = aw_writer_subject(detail, input, writer, err);
     if (subject == NULL)
         return NULL;
-    struct text_mapper mapper = begin_text(arena);
+    struct text_mapper mapper = begin_text(arena, side);
     mapper.values = (struct mapper){.arena = arena, .subject = subject};
     struct text_source source = {detail->top, subject->selected,
                                  aw_shape_member(subject->selected, writer)};

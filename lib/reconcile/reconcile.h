@@ -109,12 +109,25 @@ AW_MUST_USE const struct aw_mapping *aw_reconciled_mapping(struct aw_arena *aren
                                                            size_t input, size_t writer,
                                                            struct aw_error *err);
 
+/* The types that a side has for one part of its match, oldest first. */
+struct aw_side_types {
+    const struct aw_type **types;
+    size_t count;
+};
+
+/* Those at `path` in one of the request's inputs, after its casts. */
+struct aw_side_types aw_reconciled_path_types(struct aw_arena *arena,
+                                              const struct aw_reconciled *reconciled, size_t input,
+                                              const char *path);
+
 /* A mapping from a writer to the text form of its value at `path`, encoded as ["null","string"]:
  * null where the writer or the record has no value there. The path follows aliases and defaults,
- * and need not be selected. Fails with AW_ERROR_USAGE if no version of the input has it. */
+ * and need not be selected. Fails with AW_ERROR_USAGE if no version of the input has it. `side` is
+ * what the value is to find, or NULL if it is the side's own; see match_forms.h. */
 AW_MUST_USE const struct aw_mapping *
 aw_reconciled_path_text(struct aw_arena *arena, const struct aw_reconciled *reconciled,
-                        size_t input, size_t writer, const char *path, struct aw_error *err);
+                        size_t input, size_t writer, const char *path,
+                        const struct aw_side_types *side, struct aw_error *err);
 
 /* Finds the share that has `path` in the row so far: the fields, by their output names and dropped
  * or not, of the inputs and of the sides before the request's input `side`. Fails with
@@ -124,10 +137,10 @@ AW_MUST_USE bool aw_reconciled_row_share(const struct aw_reconciled *reconciled,
 
 /* As aw_reconciled_path_text, for the value that the row has at `path`. `input` is of the share
  * that aw_reconciled_row_share found. */
-AW_MUST_USE const struct aw_mapping *aw_reconciled_row_text(struct aw_arena *arena,
-                                                            const struct aw_reconciled *reconciled,
-                                                            size_t input, size_t writer,
-                                                            const char *path, struct aw_error *err);
+AW_MUST_USE const struct aw_mapping *
+aw_reconciled_row_text(struct aw_arena *arena, const struct aw_reconciled *reconciled, size_t input,
+                       size_t writer, const char *path, const struct aw_side_types *side,
+                       struct aw_error *err);
 
 /* The same for a whole value of any schema, such as a key. */
 AW_MUST_USE const struct aw_mapping *aw_mapping_to_text(struct aw_arena *arena,

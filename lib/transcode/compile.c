@@ -116,6 +116,8 @@ static const struct symbol_table *symbol_table(struct aw_compiler *compiler,
 static enum aw_conversion conversion_of(struct aw_compiler *compiler,
                                         const struct aw_mapping *mapping)
 {
+    if (mapping->like != NULL)
+        return AW_CONVERSION_MATCH;
     enum aw_conversion conversion = aw_conversion_between(mapping->from, mapping->to);
     bool keeps = conversion == AW_CONVERSION_SYMBOL &&
                  symbol_table(compiler, mapping->from, mapping->to)->keeps_indexes;
@@ -224,7 +226,7 @@ static void compile_conversion(struct aw_compiler *compiler, struct aw_builder *
                                const struct aw_mapping *mapping)
 {
     const struct aw_type *from = mapping->from;
-    const struct aw_type *to = mapping->to;
+    const struct aw_type *to = mapping->like != NULL ? mapping->like : mapping->to;
     if (!aw_type_is_leaf(from) && aw_type_is_text(to)) {
         aw_builder_flush(builder);
         aw_compile_check(compiler, builder, from);

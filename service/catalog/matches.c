@@ -31,10 +31,13 @@ static bool compile_side(const struct matches *matches, size_t side, size_t inpu
         if (input != side && shares[i] != reconciled->shares[input])
             continue;
         const char *path = input == side ? match->side_paths[i] : match->stream_paths[i];
+        struct aw_side_types types =
+            aw_reconciled_path_types(arena, reconciled, side, match->side_paths[i]);
+        const struct aw_side_types *sought = input != side ? &types : NULL;
         const struct aw_mapping *mapping =
             input != side && settings->role == JOB_SIDE
-                ? aw_reconciled_row_text(arena, reconciled, input, writer, path, err)
-                : aw_reconciled_path_text(arena, reconciled, input, writer, path, err);
+                ? aw_reconciled_row_text(arena, reconciled, input, writer, path, sought, err)
+                : aw_reconciled_path_text(arena, reconciled, input, writer, path, sought, err);
         programs[i] = mapping != NULL ? aw_program_compile_glance(arena, mapping, err) : NULL;
         if (programs[i] == NULL)
             return blame(settings, input == side ? "side" : "stream", err);

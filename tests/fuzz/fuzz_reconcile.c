@@ -161,8 +161,8 @@ static void probe_row_text(struct trial *trial, size_t input, size_t version,
                                  &trial->err) ||
         share != trial->result.shares[input])
         return;
-    const struct aw_mapping *text =
-        aw_reconciled_row_text(&trial->arena, &trial->result, input, version, path, &trial->err);
+    const struct aw_mapping *text = aw_reconciled_row_text(&trial->arena, &trial->result, input,
+                                                           version, path, NULL, &trial->err);
     REQUIRE(text != NULL, "%s", describe(trial));
     probe_outcome(trial, text->to, probe_run(&trial->arena, text, record, &trial->err));
 }
@@ -171,8 +171,10 @@ static void probe_writer(struct trial *trial, size_t input, size_t version)
 {
     struct aw_arena *arena = &trial->arena;
     const struct aw_mapping *mapping = mapping_of(trial, input, version);
+    struct aw_side_types side =
+        aw_reconciled_path_types(arena, &trial->result, 0, invent_path(trial));
     const struct aw_mapping *text = aw_reconciled_path_text(arena, &trial->result, input, version,
-                                                            invent_path(trial), &trial->err);
+                                                            invent_path(trial), &side, &trial->err);
     struct aw_bytes record =
         invent_record(arena, &trial->source, trial->writers[input][version].schema);
     if (record.data != NULL)

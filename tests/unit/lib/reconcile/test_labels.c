@@ -5,6 +5,8 @@
 
 #define DEBEZIUM(type, name) "{'type':'" type "','connect.name':'io.debezium.time." name "'}"
 #define DATE DEBEZIUM("int", "Date")
+#define CONNECT_DATE                                                                               \
+    "{'type':'int','logicalType':'date','connect.name':'org.apache.kafka.connect.data.Date'}"
 #define MILLIS DEBEZIUM("long", "Timestamp")
 #define MICROS DEBEZIUM("long", "MicroTimestamp")
 #define NUMERIC "io.debezium.data.VariableScaleDecimal{scale: int, value: bytes}"
@@ -140,6 +142,63 @@ static void strings_and_coarse_units_are_warned_of(void **state)
     assert_null(warning_of(result, "kind"));
 }
 
+/* The text by which a value of input 0, the stream, or of input 1, the side, is matched. */
+static const char *match_text(const struct aw_reconciled *result,
+                              const struct aw_reconcile_request *request, size_t input,
+                              const char *json)
+{
+    struct aw_arena *arena = trial_arena();
+    struct aw_error err;
+    struct aw_side_types side = aw_reconciled_path_types(arena, result, 1, "f");
+    const struct aw_mapping *mapping =
+        aw_reconciled_path_text(arena, result, input, 0, "f", input == 0 ? &side : NULL, &err);
+    assert_non_null(mapping);
+    return trial_run(mapping, request->inputs[input].writers->schema,
+                     aw_type_or_null(arena, aw_type_primitive(AW_STRING)),
+                     aw_arena_printf(arena, "{'f':%s}", json));
+}
+
+static void labelled_values_find_their_equals(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *types[2];
+        const char *values[2];
+        bool match;
+    } pairs[] = {
+        {{DATE, DATE}, {"5", "5"}, true},
+        {{DATE, "long"}, {"5", "5"}, true},
+        {{DATE, "date"}, {"5", "5"}, true},
+        {{DATE, "date"}, {"5", "6"}, false},
+        {{DATE, "string"}, {"5", "'1970-01-06'"}, true},
+        {{DATE, "string"}, {"5", "'soon'"}, false},
+        {{CONNECT_DATE, "int"}, {"5", "5"}, true},
+        {{CONNECT_DATE, DATE}, {"5", "5"}, true},
+        {{"date", "int"}, {"5", "5"}, false},
+        {{MILLIS, MICROS}, {"5", "5000"}, true},
+        {{MILLIS, MICROS}, {"5", "5"}, false},
+        {{MICROS, "timestamp-millis"}, {"5000", "5"}, true},
+        {{MICROS, "timestamp-millis"}, {"5001", "5"}, false},
+        {{MICROS, MICROS}, {"'infinity'", "'infinity'"}, true},
+        {{NUMERIC, "int"}, {"'5'", "5"}, true},
+    };
+    struct aw_arena *arena = trial_arena();
+    for (size_t i = 0; i < 2 * AW_COUNT_OF(pairs); i++) {
+        size_t stream = i % 2;
+        const char *const *types = pairs[i / 2].types;
+        const char *const *values = pairs[i / 2].values;
+        struct trial_job job = {SCHEMAS(aw_arena_printf(arena, "f: %s", types[stream]),
+                                        aw_arena_printf(arena, "f: %s", types[1 - stream])),
+                                .combination = AW_COMBINE_SIDE_BY_SIDE};
+        const struct aw_reconciled *result = assert_output(&job, NULL);
+        const char *sought = match_text(result, trial_request(&job), 0, values[stream]);
+        const char *held = match_text(result, trial_request(&job), 1, values[1 - stream]);
+        assert_null(strstr(sought, "bad:"));
+        if ((strcmp(sought, held) == 0) != pairs[i / 2].match)
+            fail_msg("%s seeks %s; %s holds %s", types[stream], sought, types[1 - stream], held);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +208,7 @@ int main(void)
         TRIAL(a_shared_type_parts_where_its_properties_do),
         TRIAL(lists_are_pooled_in_order_of_first_appearance),
         TRIAL(what_is_not_true_of_all_is_not_published),
+        TRIAL(labelled_values_find_their_equals),
         TRIAL(strings_and_coarse_units_are_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

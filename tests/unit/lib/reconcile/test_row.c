@@ -84,7 +84,7 @@ static const char *row_text(const struct aw_reconciled *result, const char *path
     }
     assert_int_equal(share, result->shares[input]);
     const struct aw_mapping *mapping = aw_reconciled_row_text(
-        trial_arena(), result, input, request->inputs[input].writer_count - 1, path, &err);
+        trial_arena(), result, input, request->inputs[input].writer_count - 1, path, NULL, &err);
     return trial_run(mapping, newest_schema(result, input),
                      shorthand_parse(trial_arena(), "match: string?"), json);
 }

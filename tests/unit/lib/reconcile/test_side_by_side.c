@@ -20,7 +20,7 @@ static const char *match_text(const struct trial_input *input, size_t version, c
     const struct aw_reconciled *result = assert_output(ENRICH(.inputs = {*input}), NULL);
     struct aw_error err;
     const struct aw_mapping *mapping =
-        aw_reconciled_path_text(trial_arena(), result, 0, version - 1, path, &err);
+        aw_reconciled_path_text(trial_arena(), result, 0, version - 1, path, NULL, &err);
     if (mapping == NULL)
         return aw_arena_copy_text(trial_arena(), err.message);
     const struct aw_type *from =
