@@ -27,7 +27,7 @@ static bool check(struct aw_checker *checker, struct aw_expr_program *program)
     if (checker->expr->is_bare_path)
         type = checker->scope->bindings[0].type;
     else if (term->nullable)
-        type = aw_type_or_null(checker->arena, type);
+        type = aw_expr_or_null(checker->arena, type);
     int null_branch = aw_null_branch(type);
     *program = (struct aw_expr_program){
         .expr = checker->expr,

@@ -45,7 +45,7 @@ struct aw_expr_binding aw_expr_bind(struct aw_arena *arena, const struct aw_type
             return binding;
         type = field->type;
     }
-    return (struct aw_expr_binding){.type = is_under_null ? aw_type_or_null(arena, type) : type};
+    return (struct aw_expr_binding){.type = is_under_null ? aw_expr_or_null(arena, type) : type};
 }
 
 const struct aw_term *aw_refuse_name(struct aw_checker *checker, const struct aw_syntax *syntax,

@@ -94,7 +94,7 @@ const struct aw_type *aw_type_unwrapped(const struct aw_type *type)
     return others == 0 ? aw_type_primitive(AW_NULL) : type->branches[null == 0];
 }
 
-const struct aw_type *aw_type_or_null(struct aw_arena *arena, const struct aw_type *type)
+const struct aw_type *aw_expr_or_null(struct aw_arena *arena, const struct aw_type *type)
 {
     if (type->kind == AW_NULL || aw_null_branch(type) >= 0)
         return type;

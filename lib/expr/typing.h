@@ -27,7 +27,7 @@ const struct aw_type *aw_type_unwrapped(const struct aw_type *type);
 int aw_null_branch(const struct aw_type *type);
 
 /* The type if it holds null; else a union of null and it, or null and its branches. */
-const struct aw_type *aw_type_or_null(struct aw_arena *arena, const struct aw_type *type);
+const struct aw_type *aw_expr_or_null(struct aw_arena *arena, const struct aw_type *type);
 
 /* Whether two dates, times, timestamps or zoned strings compare. */
 bool aw_share_a_clock(const struct aw_type *a, const struct aw_type *b);

@@ -109,15 +109,44 @@ void aw_find_renamed_fields(struct aw_arena *arena, const struct aw_reconcile_in
     }
 }
 
-bool aw_alias_applies(const struct aw_reconcile_input *input, size_t index,
-                      const struct aw_type *schema, bool is_key)
+static bool has_old_field(const struct aw_reconcile_input *input, const char *path, bool is_key)
 {
     struct aw_arena scratch = {0};
-    const struct aw_rename *alias = &input->aliases[index];
-    struct search search = search_for(&scratch, input, alias->path, schema, is_key);
-    bool applies = false;
-    for (size_t i = 0; i < search.parent_count; i++)
-        applies |= field_named(search.parents[i], aw_simple_name(alias->path)) != NULL;
+    bool has = false;
+    for (size_t i = 0; !has && i < input->writer_count; i++) {
+        const struct aw_type *schema = input->writers[i].schema;
+        schema = is_key ? schema : aw_type_as_record(&scratch, schema);
+        struct search search = search_for(&scratch, input, path, schema, is_key);
+        for (size_t j = 0; j < search.parent_count; j++)
+            has |= field_named(search.parents[j], aw_simple_name(path)) != NULL;
+    }
     aw_arena_free(&scratch);
-    return applies;
+    return has;
+}
+
+bool aw_check_aliases(const struct aw_reconcile_request *values,
+                      const struct aw_reconcile_input *keys, struct aw_error *err)
+{
+    /* The topics of a pattern are neighbours, and share their aliases. */
+    for (size_t first = 0, end = 0; first < values->input_count; first = end) {
+        const struct aw_reconcile_input *input = &values->inputs[first];
+        while (end < values->input_count && values->inputs[end].aliases == input->aliases)
+            end++;
+        for (size_t i = 0; i < input->alias_count; i++) {
+            const char *path = input->aliases[i].path;
+            bool found = false;
+            for (size_t j = first; !found && j < end; j++) {
+                found = has_old_field(&values->inputs[j], path, false) ||
+                        has_old_field(&keys[j], path, true);
+            }
+            if (found)
+                continue;
+            aw_error_set(err, AW_ERROR_USAGE, "`aliases` names `%s`, which no version of %s has",
+                         path, input->pattern != NULL ? input->pattern : input->topic);
+            aw_error_advise(err, "give the path from before the producer renamed the field, then "
+                                 "its new name, as in `{ship.zip: postcode}`");
+            return false;
+        }
+    }
+    return true;
 }

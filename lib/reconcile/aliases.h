@@ -15,6 +15,7 @@ struct later_names {
 void aw_find_renamed_fields(struct aw_arena *arena, const struct aw_reconcile_input *input,
                             const struct aw_type *schema, bool is_key, struct aw_table *table);
 
-/* Whether `schema` has the old field of the input's alias number `index`. */
-bool aw_alias_applies(const struct aw_reconcile_input *input, size_t index,
-                      const struct aw_type *schema, bool is_key);
+/* Fails with AW_ERROR_USAGE for an alias whose old path is in no version of its input's value or
+ * key. `keys` has the key's versions for each of the request's inputs. */
+AW_MUST_USE bool aw_check_aliases(const struct aw_reconcile_request *values,
+                                  const struct aw_reconcile_input *keys, struct aw_error *err);

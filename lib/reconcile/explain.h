@@ -24,7 +24,7 @@
  *          "conversion": "text"}]}],     copy, fields, widen, convert, text, cast or constant
  *    "dropped": [...],                   what `output.drop` takes, each as in "fields"
  *    "warnings": [
- *      {"kind": "case",                  case, doc, widen or dropped
+ *      {"kind": "case",                  case, doc, widen, string, coarse or dropped
  *       "path": "userId",
  *       "message": "`userId` and `userid` differ only by case ..."}],
  *    "published": true,                  whether the request had a published schema

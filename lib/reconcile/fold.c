@@ -385,15 +385,6 @@ static struct shape *fold_members(struct folder *folder, struct member *members,
     return shape;
 }
 
-static const struct aw_type *as_record(struct aw_arena *arena, const struct aw_type *type)
-{
-    if (type->kind == AW_RECORD)
-        return type;
-    struct aw_field *field = aw_arena_allocate(arena, 1, sizeof *field);
-    *field = (struct aw_field){.name = "value", .type = type};
-    return aw_type_copy(arena, &(struct aw_type){.kind = AW_RECORD, .count = 1, .fields = field});
-}
-
 const struct shape *aw_fold(struct aw_arena *arena, const struct subject *subject, bool wrap,
                             struct aw_error *err)
 {
@@ -401,7 +392,7 @@ const struct shape *aw_fold(struct aw_arena *arena, const struct subject *subjec
     for (size_t i = 0; i < subject->writer_count; i++) {
         members[i].writer = subject->first_writer + i;
         const struct aw_type *schema = subject->input->writers[members[i].writer].schema;
-        members[i].type = wrap ? as_record(arena, schema) : schema;
+        members[i].type = wrap ? aw_type_as_record(arena, schema) : schema;
     }
     struct folder folder = {.arena = arena, .subject = subject, .earliest_reached = SIZE_MAX};
     for (size_t i = 0; i < subject->writer_count; i++)

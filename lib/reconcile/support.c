@@ -44,6 +44,15 @@ const struct aw_type *aw_type_or_null(struct aw_arena *arena, const struct aw_ty
                         &(struct aw_type){.kind = AW_UNION, .count = 2, .branches = branches});
 }
 
+const struct aw_type *aw_type_as_record(struct aw_arena *arena, const struct aw_type *type)
+{
+    if (type->kind == AW_RECORD)
+        return type;
+    struct aw_field *field = aw_arena_allocate(arena, 1, sizeof *field);
+    *field = (struct aw_field){.name = "value", .type = type};
+    return aw_type_copy(arena, &(struct aw_type){.kind = AW_RECORD, .count = 1, .fields = field});
+}
+
 const char *aw_take_text(struct aw_arena *arena, struct aw_buffer *buffer)
 {
     const char *text = aw_arena_copy_text(arena, aw_buffer_text(buffer));

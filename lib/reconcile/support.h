@@ -32,6 +32,9 @@ AW_MUST_USE struct aw_type *aw_type_copy(struct aw_arena *arena, const struct aw
 AW_MUST_USE const struct aw_type *aw_type_or_null(struct aw_arena *arena,
                                                   const struct aw_type *type);
 
+/* The type if it is a record, else a record without a name whose one field, `value`, has it. */
+const struct aw_type *aw_type_as_record(struct aw_arena *arena, const struct aw_type *type);
+
 /* Copies the text of `buffer`, and frees that. */
 const char *aw_take_text(struct aw_arena *arena, struct aw_buffer *buffer);
 

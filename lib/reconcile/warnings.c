@@ -64,26 +64,6 @@ void aw_warn_of_fields(json_t *warnings, struct aw_arena *arena, const char *pat
     }
 }
 
-static const char *describe_member(struct aw_arena *arena, const struct shape *shape,
-                                   const struct member *member)
-{
-    const struct aw_type *type = shape->uncast != NULL ? shape->variants[0]->type : member->type;
-    return aw_arena_printf(arena, "%s in %s", aw_type_text(arena, type),
-                           aw_writer_text(arena, shape->subject, member->writer));
-}
-
-/* The newest version that has more than a string, or else the newest. */
-static const struct member *newest_converted(const struct shape *shape)
-{
-    for (size_t i = shape->member_count; i-- > 0;) {
-        const struct aw_type *type = shape->members[i].type;
-        size_t count = aw_value_branch_count(type);
-        if (count > 1 || (count == 1 && !aw_is_bare_string(aw_value_branch(type))))
-            return &shape->members[i];
-    }
-    return aw_shape_newest(shape);
-}
-
 static void warn_of_string(json_t *warnings, struct aw_arena *arena, const char *path,
                            const struct slot *slot)
 {
@@ -96,8 +76,8 @@ static void warn_of_string(json_t *warnings, struct aw_arena *arena, const char 
     } else if (shape != NULL) {
         warn(warnings, "string", path,
              json_sprintf("`%s` becomes a string because its types conflict, and holds the text "
-                          "form of %s; to choose its type, `cast` it",
-                          path, describe_member(arena, shape, newest_converted(shape))));
+                          "form of the values of %s; to choose its type, `cast` it",
+                          path, shape->subject->input->topic));
     }
 }
 

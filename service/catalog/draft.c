@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "lib/reconcile/aliases.h"
+#include "lib/reconcile/optional_top.h"
 #include "service/base/text.h"
 
 /* Oldest first; namesakes, which have no number, in the order in which they were met. */
@@ -81,6 +83,8 @@ static void make_request(struct draft *draft, const struct input_versions *const
         const struct job_input *settings = draft->inputs[i].settings;
         inputs[i].topic = draft->inputs[i].name;
         part->versions[i] = list_writers(arena, &usable[i]->parts[which], &inputs[i]);
+        inputs[i].aliases = settings->aliases;
+        inputs[i].alias_count = settings->alias_count;
         if (which == CATALOG_KEY)
             continue;
         inputs[i].setting = settings->setting;
@@ -137,6 +141,11 @@ static bool reconcile_part(struct draft *draft, enum catalog_part which, struct 
     struct draft_part *part = &draft->parts[which];
     if (!read_published(part, registry, &draft->arena, err))
         return false;
+    if (which == CATALOG_VALUE) {
+        aw_unwrap_optional_tops(&draft->arena, &part->request);
+        if (!aw_check_aliases(&part->request, draft->parts[CATALOG_KEY].request.inputs, err))
+            return false;
+    }
     if (!aw_reconcile(&draft->arena, &part->request, &part->reconciled, err)) {
         if (which == CATALOG_KEY)
             aw_error_prefix(err, "the keys");

@@ -1,5 +1,7 @@
 #include "service/catalog/entry.h"
 
+#include "lib/reconcile/optional_top.h"
+
 static const struct aw_program *compile_mapping(struct draft *draft, const struct draft_part *part,
                                                 size_t input, size_t writer, struct aw_error *err)
 {
@@ -16,12 +18,16 @@ static bool has_sides(const struct draft *draft)
 static bool compile_value(struct draft *draft, size_t input, size_t writer,
                           struct catalog_entry *entry, struct aw_error *err)
 {
+    const struct draft_part *part = &draft->parts[CATALOG_VALUE];
+    const struct aw_type *whole = part->versions[input][writer].schema->type;
+    const struct aw_type *read = part->request.inputs[input].writers[writer].schema;
+    entry->optional_top = read != whole && aw_optional_record(whole) != NULL ? whole : NULL;
     if (has_sides(draft)) {
         entry->match_programs = matches_compile(&draft->matches, input, writer, &draft->arena, err);
         if (entry->match_programs == NULL)
             return false;
     }
-    entry->program = compile_mapping(draft, &draft->parts[CATALOG_VALUE], input, writer, err);
+    entry->program = compile_mapping(draft, part, input, writer, err);
     return entry->program != NULL;
 }
 

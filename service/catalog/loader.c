@@ -45,12 +45,15 @@ struct loader {
     struct log_throttle failed_id;
 };
 
+static bool is_news(struct loader *loader, const char *text)
+{
+    return aw_set_add(&loader->warned, &loader->versions.arena, aw_bytes_of_text(text));
+}
+
 static void warn_once(struct loader *loader, const char *message)
 {
-    if (message == NULL || aw_table_get(&loader->warned, aw_bytes_of_text(message)) != NULL)
-        return;
-    aw_table_put(&loader->warned, &loader->versions.arena, aw_bytes_of_text(message), loader);
-    log_write(LOG_LEVEL_WARNING, "%s", message);
+    if (message != NULL && is_news(loader, message))
+        log_write(LOG_LEVEL_WARNING, "%s", message);
 }
 
 /* Logs the warnings, and returns the explanation's text, which lives as long as the draft. */
@@ -59,8 +62,14 @@ static const char *explain(struct loader *loader, struct draft *draft, enum cata
     json_t *explanation = aw_reconciled_explain(&draft->parts[part].reconciled);
     const json_t *warnings = json_object_get(explanation, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        warn_once(loader,
-                  json_string_value(json_object_get(json_array_get(warnings, i), "message")));
+        const json_t *warning = json_array_get(warnings, i);
+        const char *kind = json_string_value(json_object_get(warning, "kind"));
+        const char *path = json_string_value(json_object_get(warning, "path"));
+        /* The advice on a conflict changes once its string is published. */
+        bool is_conflict = strcmp(kind, "widen") == 0 || strcmp(kind, "string") == 0;
+        if (!is_conflict ||
+            is_news(loader, aw_arena_printf(&draft->arena, "%d %s", (int)part, path)))
+            warn_once(loader, json_string_value(json_object_get(warning, "message")));
     }
     return text_of_json(&draft->arena, explanation);
 }

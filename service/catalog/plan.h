@@ -25,6 +25,9 @@ struct catalog_entry {
      * above every id, which holds for as long as the catalog lives. */
     uint32_t schema_id;
     bool checked; /* by catalog_check_first, under this plan */
+    /* A value's whole schema if that is ["null", RECORD] and the programs read only the record, so
+     * that its body must pass aw_open_optional_top; else NULL. */
+    const struct aw_type *optional_top;
     /* To the output's value, or with sides to this record's share of it, which the assembler runs.
      * A key's is to the output's key; where it takes no part in that, it is `text_program`. */
     const struct aw_program *program;

@@ -61,12 +61,11 @@ static json_t *describe_list(const char *const *items, size_t count)
     return unless_empty(list);
 }
 
-static json_t *describe_renames(const struct aw_selection *selection)
+static json_t *describe_renames(const struct aw_rename *renames, size_t count)
 {
     json_t *map = json_object();
-    for (size_t i = 0; i < selection->rename_count; i++)
-        json_object_set_new(map, selection->renames[i].path,
-                            json_string(selection->renames[i].name));
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(map, renames[i].path, json_string(renames[i].name));
     return unless_empty(map);
 }
 
@@ -147,7 +146,7 @@ static json_t *describe_value(const struct described *described, const struct se
     case SETTING_MATCH_PATHS:
         return describe_list(*(const char *const *const *)member, *(const size_t *)count);
     case SETTING_RENAMES:
-        return describe_renames(selection);
+        return describe_renames(*(const struct aw_rename *const *)member, *(const size_t *)count);
     case SETTING_CASTS:
         return describe_casts(selection);
     case SETTING_POSITION:

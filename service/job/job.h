@@ -102,6 +102,8 @@ struct job_input {
     const char **subjects; /* with a pattern, only those that were given */
     size_t subject_count;
     enum aw_framing framing;
+    struct aw_rename *aliases;
+    size_t alias_count;
     struct aw_selection selection;
     struct job_position start;
     struct job_position until; /* heads */

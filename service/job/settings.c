@@ -89,6 +89,11 @@ const struct setting settings[] = {
      .use = SETTING_ON_HEADS,
      .help = "Where the input ends, exclusive. `end` is each partition's end when the job first "
              "starts. A time must be in the past."},
+    {"inputs[].aliases", SETTING_RENAMES, INPUT_ARRAY(aliases, alias_count),
+     .help =
+         "Fields that the producer renamed with no Avro alias, each by its old path and its new "
+         "name, as in `{ship.zip: postcode}`. The versions of the value and of the key then fold "
+         "as if it had one."},
     {"inputs[].fields", SETTING_PATHS, INPUT_ARRAY(selection.fields, selection.field_count),
      .minimum = 1, .derived = "all",
      .help = "The fields to keep. Naming a record keeps all of it; naming a child keeps it inside "
@@ -101,7 +106,7 @@ const struct setting settings[] = {
      WORDS("boolean", "int", "long", "float", "double", "bytes", "string", "uuid", "date",
            "time-millis", "time-micros", "timestamp-millis", "timestamp-micros", "timestamp-nanos",
            "local-timestamp-millis", "local-timestamp-micros", "local-timestamp-nanos",
-           "decimal(10,2)"),
+           "big-decimal", "decimal(10,2)"),
      .help = "A primitive or logical type for each path, such as `long`, `timestamp-millis` or "
              "`\"decimal(10,2)\"`. A value that does not convert exactly is a bad record."},
     {"inputs[].match", SETTING_MATCH, INPUT(match), WORDS("key"), .use = SETTING_ON_SIDES,

@@ -127,17 +127,17 @@ static bool read_list(const struct job_reader *reader, const struct setting *set
 }
 
 static bool read_renames(const struct job_reader *reader, const struct node *node,
-                         struct aw_selection *selection)
+                         struct aw_rename **renames, size_t *count)
 {
     struct aw_arena *arena = &reader->job->arena;
-    selection->renames = aw_arena_allocate(arena, node->count, sizeof *selection->renames);
+    *renames = aw_arena_allocate(arena, node->count, sizeof **renames);
     for (size_t i = 0; i < node->count; i++) {
         const struct node *entry = node->children[i];
         if (!check_path(reader, entry, entry->key))
             return false;
         if (!node_is_given(entry))
             continue;
-        struct aw_rename *rename = &selection->renames[selection->rename_count++];
+        struct aw_rename *rename = &(*renames)[(*count)++];
         rename->path = aw_arena_copy_text(arena, entry->key);
         if (!read_name(reader, entry, SETTING_FIELD_NAME, &rename->name))
             return false;
@@ -299,8 +299,7 @@ bool job_read_value(const struct job_reader *reader, const struct setting *setti
     case SETTING_MATCH_PATHS:
         return read_list(reader, setting, node, member, count);
     case SETTING_RENAMES:
-        return job_expect_kind(reader, node, NODE_MAP) &&
-               read_renames(reader, node, &input->selection);
+        return job_expect_kind(reader, node, NODE_MAP) && read_renames(reader, node, member, count);
     case SETTING_CASTS:
         return job_expect_kind(reader, node, NODE_MAP) &&
                read_casts(reader, setting, node, &input->selection);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "lib/reconcile/optional_top.h"
 #include "service/base/clock.h"
 
 static bool begin_wait(struct partition *partition, int64_t offset, struct aw_error *err)
@@ -63,6 +64,14 @@ static enum operator_result decode(struct row *row, struct aw_error *err)
     enum operator_result result = OPERATOR_DONE;
     if (row->kind == ROW_VALUE)
         result = decode_part(row, CATALOG_VALUE, &entry, &body, err);
+    if (AW_UNLIKELY(result == OPERATOR_DONE && entry != NULL && entry->optional_top != NULL)) {
+        if (!aw_open_optional_top(entry->optional_top, &body, err)) {
+            result = OPERATOR_BAD;
+        } else if (body.data == NULL) {
+            row->kind = ROW_TOMBSTONE;
+            entry = NULL;
+        }
+    }
     row_set_share(row, 0, result == OPERATOR_DONE ? entry : NULL, body);
     return result;
 }

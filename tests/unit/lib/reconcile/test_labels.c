@@ -133,7 +133,7 @@ static void strings_and_coarse_units_are_warned_of(void **state)
     (void)state;
     const struct aw_reconciled *result =
         assert_output(JOB(SCHEMAS("f: string", "f: " DATE), .published = "f: string"), NULL);
-    assert_says(warning_of(result, "message"), "`f`...string...time.Date] in b (version 1)");
+    assert_says(warning_of(result, "message"), "`f`...string...values of b");
     result = assert_type(JOB(SCHEMA("f: " MICROS), .published = "f: " MILLIS), MILLIS);
     assert_says(warning_of(result, "message"), "`f`...coarser...MicroTimestamp] in a");
     result = assert_output(JOB(.inputs = {{"f: int", .cast = "f=string"}}), NULL);

@@ -79,6 +79,9 @@ static const char *with_aliases(const struct trial_job *job, const struct aw_ren
     input.aliases = aliases;
     input.alias_count = count;
     request.inputs = &input;
+    struct aw_error err;
+    if (!aw_check_aliases(&request, &input, &err))
+        return aw_arena_copy_text(trial_arena(), err.message);
     return output_of(&request);
 }
 
@@ -88,7 +91,8 @@ static void aliases_fold_as_avros_do(void **state)
     const struct aw_rename twice[] = {{"b", "c"}, {"a", "b"}};
     assert_string_equal(with_aliases(JOB(SCHEMA("a: int; b: int; c: long")), twice, 2), "c: long");
     assert_string_equal(with_aliases(JOB(SCHEMA("a: int; b: int; a: int")), twice, 2), "a: int");
-    assert_string_equal(with_aliases(JOB(SCHEMA("a: int")), twice, 2), "a: int");
+    assert_string_equal(with_aliases(JOB(SCHEMA("b: int")), twice, 1), "b: int");
+    assert_says(with_aliases(JOB(SCHEMA("b: int")), twice, 2), "`aliases` names `a`...no version");
     assert_string_equal(
         with_aliases(JOB(.inputs = {{"a: int, n: int; b: int, n: int", .drop = "a"}}), twice, 2),
         "n: int");
