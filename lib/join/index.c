@@ -61,10 +61,10 @@ struct aw_index_slot *aw_index_find(const struct aw_index *index, struct aw_byte
 }
 
 /* Slots are hit at random, so with small pages each look-up would also miss the TLB. */
-static struct aw_index_slot *allocate_slots(size_t capacity)
+void *aw_allocate_slots(size_t capacity, size_t slot_size)
 {
-    struct aw_index_slot *slots = aw_allocate(capacity, sizeof *slots);
-    size_t size = capacity * sizeof *slots;
+    void *slots = aw_allocate(capacity, slot_size);
+    size_t size = capacity * slot_size;
     size_t lead = -(uintptr_t)slots % HUGE_PAGE;
     if (size >= lead + HUGE_PAGE)
         (void)madvise((char *)slots + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
@@ -75,7 +75,7 @@ static void resize(struct aw_index *index, size_t capacity)
 {
     struct aw_index old = *index;
     index->capacity = capacity;
-    index->slots = allocate_slots(capacity);
+    index->slots = aw_allocate_slots(capacity, sizeof *index->slots);
     for (size_t i = 0; i < old.capacity; i++) {
         if (old.slots[i].event == NULL)
             continue;

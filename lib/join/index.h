@@ -24,6 +24,9 @@ struct aw_index {
 void aw_index_init(struct aw_index *index, enum aw_event_key by);
 void aw_index_free(struct aw_index *index);
 
+/* As aw_allocate, for a large hash table. */
+void *aw_allocate_slots(size_t capacity, size_t slot_size);
+
 uint32_t aw_index_hash(struct aw_bytes key);
 
 /* The key's slot, or an empty one. */

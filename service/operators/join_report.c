@@ -38,7 +38,7 @@ static const char *likely_cause(const struct side *side, enum aw_lookup answer)
         return MISSES[answer].advice;
     if (settings->start.kind == JOB_AT_END)
         return "with `start: latest` the side has only what was written since this start";
-    if (aw_store_keys(side->store) == 0)
+    if (side_keys(side) == 0)
         return "the side holds nothing so far; check its topic, its `start` and its bad records";
     if (side->input->metrics.hits > 0)
         return MISSES[answer].advice;
@@ -137,8 +137,8 @@ void join_report(struct join_report *report, const struct sides *sides, struct m
     for (size_t s = 0; s < sides->count; s++) {
         const struct side *side = sides->all[s];
         struct metrics_input *own = &side->input->metrics;
-        own->state_keys = aw_store_keys(side->store);
-        own->state_bytes = aw_store_bytes(side->store);
+        own->state_keys = side_keys(side);
+        own->state_bytes = side_bytes(side);
         own->load_remaining = sides->timing.loading ? sides_offsets_ahead(sides, s) : 0;
         if (own->load_remaining >= slowest->metrics.load_remaining)
             slowest = side->input;

@@ -19,8 +19,19 @@ static void create_state(struct side *side)
 
 static void destroy_state(struct side *side)
 {
-    aw_store_destroy(side->store);
+    if (side->store != NULL)
+        aw_store_destroy(side->store);
     free(side->joined_until);
+}
+
+size_t side_bytes(const struct side *side)
+{
+    return side->store != NULL ? aw_store_bytes(side->store) : aw_side_table_bytes(&side->table);
+}
+
+size_t side_keys(const struct side *side)
+{
+    return side->store != NULL ? aw_store_keys(side->store) : side->table.row_count;
 }
 
 void side_note_joined(struct side *side, struct aw_store_key key, int64_t time)
@@ -119,6 +130,59 @@ AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, 
     return result;
 }
 
+static enum operator_result make_change(struct side *side, const struct row *row, size_t index,
+                                        struct aw_side_change *change, struct aw_error *err)
+{
+    struct aw_side_record event;
+    enum operator_result result = make_event(side, row, index, &event, err);
+    if (result != OPERATOR_DONE)
+        return result;
+    *change = (struct aw_side_change){
+        .record_key =
+            side->matcher.match->kind == JOB_MATCH_KEY ? event.match.bytes : event.record_key,
+        .value = event.value,
+        .match = event.match.bytes,
+        .schema_id = event.schema_id,
+        .partition = event.partition,
+        .offset = row->record->offset,
+        .time = event.time,
+    };
+    if (AW_LIKELY(change->record_key.data != NULL || row->kind == ROW_DROPPED))
+        return OPERATOR_DONE;
+    aw_error_set(err, AW_ERROR_NO_KEY, "it has no key, and this side is a table of one row a key");
+    return OPERATOR_BAD;
+}
+
+AW_FLATTEN static enum operator_result change_table(struct stream_operator *self, struct row *rows,
+                                                    size_t *count, struct aw_error *err)
+{
+    struct side *side = (struct side *)self;
+    struct aw_side_change changes[BATCH_ROWS];
+    enum operator_result result = OPERATOR_DONE;
+    size_t change_count = 0;
+    size_t done = 0;
+    for (; done < *count; done++) {
+        result = make_change(side, &rows[done], done, &changes[change_count], err);
+        if (result != OPERATOR_DONE)
+            break;
+        change_count += rows[done].kind != ROW_DROPPED;
+        side->has_good_record |= rows[done].record->value.data != NULL;
+    }
+    aw_side_table_apply(&side->table, changes, change_count);
+    aw_state_release(side->state);
+    *count = done;
+    return aw_state_check(side->state, err) ? result : OPERATOR_FAILED;
+}
+
+void side_use_table(struct side *side, struct aw_state *state, enum aw_side_order order)
+{
+    destroy_state(side);
+    side->store = NULL;
+    side->state = state;
+    aw_side_table_init(&side->table, state, side->input->settings->setting, order);
+    side->base.process = change_table;
+}
+
 static void skip_bad_record(struct side *side, struct partition *partition,
                             const struct aw_error *cause)
 {
@@ -140,8 +204,7 @@ bool side_read(struct side *side, struct aw_timing *timing, size_t index, size_t
         struct aw_watermark *watermark = &timing->inputs[index].partitions[p];
         enum operator_result result = OPERATOR_DONE;
         while (result != OPERATOR_NOT_YET && partition_peek(partition) != NULL &&
-               aw_timing_may_read(timing, index, watermark) &&
-               aw_store_bytes(side->store) <= most_bytes) {
+               aw_timing_may_read(timing, index, watermark) && side_bytes(side) <= most_bytes) {
             size_t count = batch_fill(&side->batch, partition, INT64_MAX);
             size_t done = count;
             result = side->chain->process(side->chain, side->batch.rows, &done, err);
@@ -217,6 +280,7 @@ static void destroy(struct stream_operator *self)
 {
     struct side *side = (struct side *)self;
     destroy_state(side);
+    aw_side_table_free(&side->table);
     batch_free(&side->batch);
     for (size_t i = 0; i < BATCH_ROWS; i++) {
         aw_buffer_free(&side->match_texts[i]);

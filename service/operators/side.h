@@ -1,7 +1,8 @@
 /* One side of a join: reads its topic through a chain of its own, whose last operator it is, into
- * a store. lib/join/store.h has the rules of the state. */
+ * a store or a table. lib/join/store.h and side_table.h have their rules. */
 #pragma once
 
+#include "lib/join/side_table.h"
 #include "lib/join/store.h"
 #include "lib/join/timing.h"
 #include "service/operators/match.h"
@@ -11,7 +12,9 @@ struct side {
     struct stream_operator *chain; /* set by the builder; it ends with `base`, and owns the side */
     struct input *input;
     struct matcher matcher;
-    struct aw_store *store;
+    struct aw_store *store; /* NULL in a side that is a table, which has the next two */
+    struct aw_state *state;
+    struct aw_side_table table;
     bool timed; /* joined by event time */
     bool has_good_record;
     bool has_bad_record;
@@ -32,6 +35,13 @@ struct side {
 
 /* `index` counts among the job's sides. Borrows `input`. */
 AW_MUST_USE struct side *side_create(const struct job *job, struct input *input, size_t index);
+
+/* Makes a new side, which is joined as of now, a table in `state`, which it borrows. A record with
+ * no key is then bad. */
+void side_use_table(struct side *side, struct aw_state *state, enum aw_side_order order);
+
+size_t side_bytes(const struct side *side);
+size_t side_keys(const struct side *side);
 
 /* Starts reading the partitions that are not read yet. */
 AW_MUST_USE bool side_open(struct side *side, struct aw_error *err);

@@ -65,7 +65,7 @@ static size_t state_bytes(const struct sides *sides)
 {
     size_t bytes = 0;
     for (size_t s = 0; s < sides->count; s++)
-        bytes += aw_store_bytes(sides->all[s]->store);
+        bytes += side_bytes(sides->all[s]);
     return bytes;
 }
 
@@ -213,7 +213,12 @@ static bool rebuild_if_needed(struct sides *sides, struct aw_error *err)
 
 static void sweep(struct sides *sides, size_t s)
 {
-    aw_store_sweep(sides->all[s]->store, sides->timing.inputs[1 + s].complete_before);
+    struct side *side = sides->all[s];
+    int64_t complete_before = sides->timing.inputs[1 + s].complete_before;
+    if (side->store != NULL)
+        aw_store_sweep(side->store, complete_before);
+    else if (!sides->timing.loading)
+        (void)aw_side_table_forget_deletions(&side->table, complete_before);
 }
 
 static void sweep_when_due(struct sides *sides, int64_t now_ms)
@@ -226,7 +231,7 @@ static void sweep_when_due(struct sides *sides, int64_t now_ms)
             sweep(sides, s);
             sides->swept_floor = sides->timing.floor;
             sides->sweep_due_ms = now_ms + (clock_monotonic_ms() - now_ms + 1) * SWEEP_TIME_DIVISOR;
-        } else if (aw_store_wants_sweep(sides->all[s]->store)) {
+        } else if (sides->all[s]->store == NULL || aw_store_wants_sweep(sides->all[s]->store)) {
             sweep(sides, s);
         }
     }
@@ -236,7 +241,7 @@ static bool fail_for_memory(const struct sides *sides, struct aw_error *err)
 {
     size_t largest = 0;
     for (size_t s = 1; s < sides->count; s++) {
-        if (aw_store_bytes(sides->all[s]->store) > aw_store_bytes(sides->all[largest]->store))
+        if (side_bytes(sides->all[s]) > side_bytes(sides->all[largest]))
             largest = s;
     }
     const struct side *side = sides->all[largest];
@@ -245,8 +250,8 @@ static bool fail_for_memory(const struct sides *sides, struct aw_error *err)
                    "in %zu KiB, with %" PRIu64 " offsets still to read\n"
                    "  raise enrich.max_state, and the memory limit with it%s; then start again, "
                    "and the job goes on where it stopped",
-                   max_state(sides) / KIB, side->input->topic, aw_store_keys(side->store),
-                   aw_store_bytes(side->store) / KIB, sides_offsets_ahead(sides, largest),
+                   max_state(sides) / KIB, side->input->topic, side_keys(side),
+                   side_bytes(side) / KIB, sides_offsets_ahead(sides, largest),
                    side->timed ? ", or shorten enrich.history" : "");
 }
 
@@ -313,7 +318,7 @@ bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error
     uint64_t passed = sides->passed;
     for (size_t s = 0; s < sides->count; s++) {
         struct side *side = sides->all[s];
-        size_t others = state_bytes(sides) - aw_store_bytes(side->store);
+        size_t others = state_bytes(sides) - side_bytes(side);
         size_t most =
             max_state(sides) / (side->timed && sides->timing.roomy ? READ_AHEAD_DIVISOR : 1);
         if (others <= most &&
