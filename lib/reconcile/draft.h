@@ -39,7 +39,8 @@ struct column {
     const struct subject **subjects; /* of each strand, close together for searching */
     bool lacking;                    /* some record has no value for it */
     bool is_source_field;
-    bool is_into; /* each strand is a side's whole record */
+    bool is_into;  /* each strand is a side's whole record */
+    bool collects; /* and the slot's one form is an array of those */
     bool is_dropped;
     bool has_new_source;              /* so `provenance` replaces the published one */
     int owner;                        /* at the top level: its share */

@@ -90,11 +90,11 @@ static json_t *explain_shape(struct explainer *explainer, const struct step *ste
                              const struct slot *slot, const struct shape *shape)
 {
     const struct member *newest = aw_shape_newest(shape);
-    return json_pack("{s:s, s:s, s:i, s:s}", "path",
-                     own_path(&explainer->arena, step, shape->subject), "type",
-                     aw_type_text(&explainer->arena, newest->type), "version",
-                     shape->subject->input->writers[newest->writer].version, "conversion",
-                     conversion(explainer, slot, shape));
+    return json_pack(
+        "{s:s, s:s, s:i, s:s}", "path", own_path(&explainer->arena, step, shape->subject), "type",
+        aw_type_text(&explainer->arena, newest->type), "version",
+        shape->subject->input->writers[newest->writer].version, "conversion",
+        step != NULL && step->column->collects ? "collect" : conversion(explainer, slot, shape));
 }
 
 static json_t *explain_source_field(const struct aw_reconcile_request *request, size_t input)
@@ -170,10 +170,11 @@ static json_t *explain_sources(const struct aw_reconcile_request *request)
     json_t *sources = json_array();
     for (size_t i = 0; i < request->input_count; i++) {
         const struct aw_reconcile_input *input = &request->inputs[i];
-        json_array_append_new(sources, json_pack("{s:s?, s:s?, s:b, s:s?, s:s?}", "setting",
-                                                 input->setting, "pattern", input->pattern, "side",
-                                                 input->role != AW_ROLE_INPUT, "lookup",
-                                                 input->lookup, "into", input->into));
+        json_array_append_new(sources,
+                              json_pack("{s:s?, s:s?, s:b, s:s?, s:s?, s:b}", "setting",
+                                        input->setting, "pattern", input->pattern, "side",
+                                        input->role != AW_ROLE_INPUT, "lookup", input->lookup,
+                                        "into", input->into, "collect", input->collects));
     }
     return sources;
 }

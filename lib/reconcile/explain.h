@@ -12,7 +12,8 @@
  *       "pattern": null,                 that the topic matched
  *       "side": true,
  *       "lookup": "buyer = id, as of now",
- *       "into": "customer"}],
+ *       "into": "customer",
+ *       "collect": false}],              true makes the conversion of its `into` "collect"
  *    "fields": [                         depth first, in output order
  *      {"path": "ship.zip",              through arrays and maps as in a job file: `items.sku`
  *       "type": "string?",               as aw_type_describe writes it

@@ -120,6 +120,8 @@ const struct aw_mapping *aw_reconciled_mapping(struct aw_arena *arena,
     /* The whole record becomes the share's one field. */
     const struct column *into = aw_into_column(detail, input);
     const struct slot *slot = into != NULL && !into->is_dropped ? into->slot : detail->top;
+    if (into != NULL && into->collects)
+        slot = into->slot->forms[0]->element;
     const struct shape *shape = mapper.subject->selected;
     return map_member(&mapper, slot, shape, aw_shape_member(shape, writer));
 }

@@ -207,6 +207,11 @@ bool aw_reconciled_row_share(const struct aw_reconciled *reconciled, size_t side
         aw_row_search_advise(&search, path, err);
         return false;
     }
+    if (search.first->collects) {
+        aw_error_set(err, AW_ERROR_USAGE, "`match` names `%s`, which is a collected array", path);
+        aw_error_advise(err, "match by one value, such as a field of `%s[1]`", path);
+        return false;
+    }
     if (search.has_drops_inside) {
         aw_error_set(err, AW_ERROR_USAGE,
                      "`match` names all of `%s`, but output.drop takes a field out of it", path);

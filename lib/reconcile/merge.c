@@ -8,7 +8,7 @@
 #define NAME_OF_UNNAMED_TOP "avroweld.Record"
 
 static bool settle_slot(struct merger *merger, struct slot *slot, bool lacking);
-static bool settle_into(struct merger *merger, struct slot *slot, bool lacking);
+static bool settle_into(struct merger *merger, struct slot *slot, const struct column *column);
 
 static bool refuse_size(struct merger *merger)
 {
@@ -129,8 +129,10 @@ static void annotate_field(struct aw_arena *arena, const struct column *column,
 }
 
 /* Naming drops a published default that no longer fits its type. */
-static const json_t *default_for(const struct column *column)
+static const json_t *default_for(struct aw_arena *arena, const struct column *column)
 {
+    if (column->collects && !column->slot->nullable)
+        return aw_arena_keep_json(arena, json_array());
     const struct aw_type *published = column->slot->published;
     if (published != NULL && aw_holds_null(published) == column->slot->nullable)
         return column->published->default_value;
@@ -154,7 +156,7 @@ static bool settle_column(struct merger *merger, struct column *column)
     merger->trail[merger->trail_length++] = column;
     struct drop_rule *outer_drops = merger->drops;
     merger->drops = column->inner_drops;
-    bool settled = column->is_into ? settle_into(merger, slot, column->lacking)
+    bool settled = column->is_into ? settle_into(merger, slot, column)
                                    : settle_slot(merger, slot, column->lacking);
     merger->drops = outer_drops;
     merger->trail_length--;
@@ -183,7 +185,7 @@ static bool fill_record(struct merger *merger, struct form *form, const struct g
         if (!settle_column(merger, column))
             return false;
         fields[i].type = column->slot->type;
-        fields[i].default_value = default_for(column);
+        fields[i].default_value = default_for(merger->arena, column);
         annotate_field(merger->arena, column, &fields[i]);
     }
     return true;
@@ -302,7 +304,7 @@ static struct group group_records(struct aw_arena *arena, const struct slot *slo
     return group;
 }
 
-static bool settle_into(struct merger *merger, struct slot *slot, bool lacking)
+static bool settle_side_record(struct merger *merger, struct slot *slot, bool lacking)
 {
     struct group group = group_records(
         merger->arena, slot, slot->published != NULL ? aw_value_branch(slot->published) : NULL);
@@ -314,6 +316,37 @@ static bool settle_into(struct merger *merger, struct slot *slot, bool lacking)
         return false;
     slot->type = join_branches(merger->arena, slot);
     return true;
+}
+
+/* It is never null: a miss is empty, and so is the default for records that are in the output. */
+static bool settle_side_array(struct merger *merger, struct slot *slot,
+                              const struct aw_type *published)
+{
+    struct slot *element = aw_arena_allocate(merger->arena, 1, sizeof *element);
+    element->shapes = slot->shapes;
+    element->shape_count = slot->shape_count;
+    element->published = published != NULL ? published->element : NULL;
+    if (!settle_side_record(merger, element, false))
+        return false;
+    struct form *form = aw_arena_allocate(merger->arena, 1, sizeof *form);
+    form->type = published != NULL ? *published : (struct aw_type){.kind = AW_ARRAY};
+    form->type.element = element->type;
+    form->element = element;
+    AW_PUSH(merger->arena, slot->forms, slot->form_count, form);
+    if (!settle_nullability(merger, slot, false))
+        return false;
+    slot->type = join_branches(merger->arena, slot);
+    return true;
+}
+
+static bool settle_into(struct merger *merger, struct slot *slot, const struct column *column)
+{
+    const struct aw_type *published =
+        slot->published != NULL ? aw_value_branch(slot->published) : NULL;
+    if (published != NULL && (published->kind == AW_ARRAY) != column->collects)
+        return aw_refuse_change_of_collect(merger, column);
+    return column->collects ? settle_side_array(merger, slot, published)
+                            : settle_side_record(merger, slot, column->lacking);
 }
 
 /* A top level with fields of its own is not the type that a recursive input refers to. */

@@ -74,6 +74,9 @@ AW_MUST_USE bool aw_columns_side_by_side(struct merger *merger, const struct gro
 AW_MUST_USE bool aw_check_into_names(struct merger *merger, struct columns columns,
                                      const struct aw_field *fields);
 
+/* The published `into` is a record where the side collects, or an array where it does not. */
+bool aw_refuse_change_of_collect(struct merger *merger, const struct column *into);
+
 /* output_drop.c */
 
 /* Sets `merger->drops`, and has the published top level hold the names that were dropped before, as

@@ -57,6 +57,7 @@ struct aw_reconcile_input {
     /* The rest is for sides. */
     bool may_be_absent; /* its misses are kept */
     const char *into;   /* the one field that holds its fields, or NULL */
+    bool collects;      /* `into` is an array of its records; see collect.h */
     /* How it finds its record, in any words that stay the same from run to run. This is published,
      * to tell the sides of one topic apart. */
     const char *lookup;

@@ -83,6 +83,7 @@ static void gather_into(struct aw_arena *arena, struct share *share)
     struct column column = {
         .name = input->into,
         .is_into = true,
+        .collects = input->collects,
         .provenance = aw_provenance_write(
             arena, (struct provenance){.topic = input->topic, .into = input->into}),
     };
@@ -376,4 +377,20 @@ bool aw_check_into_names(struct merger *merger, struct columns columns,
         return false;
     }
     return true;
+}
+
+bool aw_refuse_change_of_collect(struct merger *merger, const struct column *into)
+{
+    const struct aw_reconcile_input *side = into->subjects[0]->input;
+    aw_error_set(merger->err, AW_ERROR_SCHEMA, "`into: %s` of %s is published as %s", into->name,
+                 side->topic,
+                 into->collects ? "one record, and `collect` would make it an array"
+                                : "an array, and without `collect` it would be one record");
+    aw_error_advise(merger->err,
+                    "%s `collect: true`, or give `into` a new name, or write to a new topic and "
+                    "subject",
+                    into->collects ? "remove" : "set");
+    if (side->setting != NULL)
+        aw_error_prefix(merger->err, "%s", side->setting);
+    return false;
 }

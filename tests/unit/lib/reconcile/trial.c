@@ -113,6 +113,7 @@ static void read_role(const struct trial_job *job, size_t index, struct aw_recon
     input->pattern = given->pattern;
     input->may_be_absent = given->may_be_absent;
     input->into = given->into;
+    input->collects = given->collects;
     input->lookup = given->side;
 }
 

@@ -26,6 +26,7 @@ struct trial_input {
     const char *pattern;
     const char *side; /* makes it one of `sides`, with this lookup */
     const char *into;
+    bool collects;
 };
 
 struct trial_job {
