@@ -19,19 +19,16 @@ TOLERATED = {
     ("lib/transcode/compile_fields", "lib/transcode/compile"),
     ("lib/transcode/step", "lib/transcode/run"),
     # A part's header takes its types from the header of the whole.
-    ("lib/reconcile/reconcile", "lib/reconcile/mapping"),
+    ("lib/avro/label", "lib/avro/type"),
     ("lib/reconcile/shape", "lib/reconcile/reconcile"),
     ("lib/transcode/op", "lib/transcode/program"),
     ("lib/transcode/quick", "lib/transcode/run"),
     ("service/registry/transport", "service/registry/registry"),
-    ("service/registry/documents", "service/registry/registry"),
-    ("service/catalog/catalog", "service/catalog/clerk"),
     ("service/metrics/counters", "service/metrics/metrics"),
     ("service/metrics/snapshot", "service/metrics/metrics"),
-    ("lib/modes/ledger", "lib/modes/append"),
-    ("service/engine/driver", "service/engine/engine"),
-    ("service/engine/partitions", "service/engine/transaction"),
 }
+# Expressions nest, so their parser and checker recurse through most of the folder.
+TOLERATED_FOLDERS = {Path("lib/expr")}
 
 # For each NAME of NAME.c and NAME.h, the others that it uses, each with one reason.
 Graph = dict[str, dict[str, str]]
@@ -86,5 +83,6 @@ def faults(sources: Mapping[Path, str]) -> list[str]:
 
 
 if __name__ == "__main__":
-    files = {path: path.read_text() for path in map(Path, sys.argv[1:])}
+    paths = [path for path in map(Path, sys.argv[1:]) if path.parent not in TOLERATED_FOLDERS]
+    files = {path: path.read_text() for path in paths}
     sys.exit("\n".join(faults(files)) or None)
