@@ -7,12 +7,14 @@
 
 #include "lib/base/memory.h"
 #include "lib/join/index.h"
+#include "lib/join/packed.h"
 #include "lib/join/pages.h"
 
 enum {
     FIRST_CAPACITY = 8,
     OVERLAP = 32, /* keys whose cache misses are waited for together */
     CACHE_LINE = 64,
+    WALK_SLOTS = 128,
 };
 
 /* Empty when `page` is NULL. */
@@ -173,6 +175,42 @@ static void remove_key(struct aw_space *self, struct aw_bytes key)
         vacate((struct space *)self, slot);
 }
 
+static size_t run_of(const struct space *space, uint32_t hash)
+{
+    return (hash & space->mask) / WALK_SLOTS;
+}
+
+/* Counts with the highest bit as the lowest, so that what has been passed stays passed when the
+ * table doubles or halves. 0 after the last. */
+static size_t next_run(size_t run, size_t run_count)
+{
+    size_t bit = run_count / 2;
+    for (; (run & bit) != 0; bit /= 2)
+        run ^= bit;
+    return run | bit;
+}
+
+/* Gives the keys whose own slots are in one run. Some have been pushed past its end. */
+static bool walk(struct aw_space *self, struct aw_buffer *cursor, struct aw_buffer *keys)
+{
+    const struct space *space = (struct space *)self;
+    const uint8_t *at = cursor->data;
+    size_t run = cursor->size > 0 ? run_of(space, aw_unpack_u32(&at)) : 0;
+    for (size_t i = 0; i < WALK_SLOTS; i++)
+        __builtin_prefetch(space->slots[(run * WALK_SLOTS + i) & space->mask].page);
+    for (size_t i = 0; i <= space->mask; i++) {
+        const struct slot *slot = &space->slots[(run * WALK_SLOTS + i) & space->mask];
+        if (slot->page == NULL && i >= WALK_SLOTS)
+            break;
+        if (slot->page != NULL && run_of(space, slot->hash) == run)
+            aw_pack_bytes(keys, aw_page_key(slot->page));
+    }
+    run = next_run(run, (space->mask + 1) / WALK_SLOTS);
+    cursor->size = 0;
+    aw_pack_u32(cursor, (uint32_t)(run * WALK_SLOTS));
+    return run != 0;
+}
+
 static size_t scan(struct aw_space *self, struct aw_bytes key, struct aw_bytes from,
                    struct aw_entry *entries, size_t capacity)
 {
@@ -237,6 +275,7 @@ static struct aw_space *open_space(struct aw_state *self, const char *name, enum
                  .get_all = get_all,
                  .put = put,
                  .remove = remove_key,
+                 .walk = walk,
                  .scan = scan,
                  .put_entry = put_entry,
                  .remove_entry = remove_entry,

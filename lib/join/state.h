@@ -6,11 +6,11 @@
  * may be empty, but not absent. */
 #pragma once
 
-#include "lib/base/bytes.h"
+#include "lib/base/buffer.h"
 #include "lib/base/error.h"
 
 enum aw_space_kind {
-    AW_SPACE_VALUES,  /* a key has one value: get, get_all, put and remove */
+    AW_SPACE_VALUES,  /* a key has one value: get, get_all, put, remove and walk */
     AW_SPACE_ENTRIES, /* a key has entries, in order of sub-key: scan, put_entry and remove_entry */
 };
 
@@ -28,6 +28,10 @@ struct aw_space {
                     struct aw_bytes *values);
     void (*put)(struct aw_space *self, struct aw_bytes key, struct aw_bytes value);
     void (*remove)(struct aw_space *self, struct aw_bytes key);
+    /* Appends some dozens of its keys to `keys`, each by aw_pack_bytes, and moves `cursor`, which
+     * is empty at first. False after the last. A key that is there throughout comes at least once,
+     * however the space changes in between. */
+    bool (*walk)(struct aw_space *self, struct aw_buffer *cursor, struct aw_buffer *keys);
 
     /* Gives the key's first entries whose sub-keys are `from` or later, by aw_bytes_compare, and
      * their number; fewer than `capacity` only at the end. To go on after an entry, also when the

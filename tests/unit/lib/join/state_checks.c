@@ -42,6 +42,35 @@ static int32_t random_value(int step)
     return model_random(10) < (step / (STEPS / 4) % 2 == 0 ? 9 : 1) ? model_random(KEYS) : NONE;
 }
 
+/* Key 0 has the value 0, and so on, while a crowd of others comes and goes. */
+static void check_walk(struct aw_state *state, struct aw_space *space)
+{
+    enum {
+        CROWD = 8000
+    };
+    for (int32_t key = 0; key < KEYS; key++)
+        space->put(space, AW_BYTES_OF(key), AW_BYTES_OF(key));
+    struct aw_buffer cursor = {0};
+    struct aw_buffer keys = {0};
+    for (int step = 0; space->walk(space, &cursor, &keys); step++) {
+        for (int32_t key = KEYS; step % 40 == 2 && key < CROWD; key++)
+            space->put(space, AW_BYTES_OF(key), AW_BYTES_OF(key));
+        for (int32_t key = KEYS; step % 40 == 21 && key < CROWD; key++)
+            space->remove(space, AW_BYTES_OF(key));
+        aw_state_release(state);
+    }
+    bool seen[CROWD] = {0};
+    for (const uint8_t *at = keys.data; at < keys.data + keys.size;) {
+        int32_t key = 0;
+        memcpy(&key, aw_unpack_bytes(&at).data, sizeof key);
+        seen[key] = true;
+    }
+    for (int32_t key = 0; key < KEYS; key++)
+        assert_true(seen[key]);
+    aw_buffer_free(&cursor);
+    aw_buffer_free(&keys);
+}
+
 void state_check_values(struct aw_state *state)
 {
     model_seed(1);
@@ -73,6 +102,7 @@ void state_check_values(struct aw_state *state)
     for (int32_t key = 0; key < KEYS; key++)
         assert_numbered(space->get(space, numbered(key, &rooms[0])), NONE);
     assert_numbered(other->get(other, numbered(1, &rooms[0])), 2);
+    check_walk(state, space);
     aw_buffer_free(&rooms[0]);
     aw_buffer_free(&rooms[1]);
 }
