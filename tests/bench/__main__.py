@@ -15,7 +15,7 @@ from harness.kafka import Kafka
 from harness.registry import Registry
 from harness.service import ROOT
 
-CONTENDERS = ("avroweld", "copy", "streams")
+CONTENDERS = ("avroweld", "released", "copy", "streams")
 LIBRARIES = {"newest": str(ROOT / "build/rdkafka-newest/lib/librdkafka.so.1"), "system": ""}
 FEWEST_RECORDS = 1000
 

@@ -48,7 +48,7 @@ class Bench:
 
     @property
     def ours(self) -> list[Native]:
-        return [native for native in self.natives if not native.verbatim]
+        return [native for native in self.natives if native.program == "avroweld"]
 
     def turns(self) -> list[Native]:
         return self.ours * self.repeats

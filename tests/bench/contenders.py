@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from bench.workloads import PROGRAMS, Figures, Run
-from harness.service import BINARY
+from harness.service import BINARY, ROOT
 
 JVM_OPTIONS = ["-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
 KIB_PER_MIB = 1024
+RELEASED = os.environ.get("AVROWELD_RELEASED", ROOT / "build/released/avroweld")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Contender(Protocol):
 
 @dataclass(frozen=True)
 class Native:
-    """avroweld or the copy, measured from its launch to its exit."""
+    """avroweld, its last release or the copy, measured from its launch to its exit."""
 
     program: str
     library: Library
@@ -65,7 +66,8 @@ class Native:
         launcher = [*self.wrapper, "env", f"LD_PRELOAD={preload} {self.library.preload}"]
         if self.verbatim:
             return [*launcher, str(PROGRAMS / "copy"), str(run.description)]
-        return [*launcher, str(BINARY), "run", str(run.job), *options]
+        binary = RELEASED if self.program == "released" else BINARY
+        return [*launcher, str(binary), "run", str(run.job), *options]
 
     def finish(self, run: Run) -> Figures:
         # GNU time, because a child of this process would inherit its peak memory.

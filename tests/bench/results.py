@@ -19,6 +19,9 @@ AT_MOST = {
     "merge_cpu_vs_copy": 1.2,
     "append_cpu_vs_copy": 1.2,
     "enrich_cpu_vs_copy": 1.6,
+    "merge_cpu_vs_released": 1.1,
+    "append_cpu_vs_released": 1.1,
+    "enrich_cpu_vs_released": 1.1,
     "merge_rss_mib": 64,
     "first_record_s": 1,
     "p99_over_commit_interval_ms": 50,
@@ -57,7 +60,7 @@ class Results:
         return float(statistics.median(map(operator.truediv, each(*a), each(*b))))
 
     def _formulas(self, version: str) -> dict[str, Callable[[], float]]:
-        ours, copy = f"avroweld@{version}", f"copy@{version}"
+        ours, copy, released = (f"{name}@{version}" for name in ("avroweld", "copy", "released"))
 
         def median(case: str, figure: str, less: float = 0) -> Callable[[], float]:
             return lambda: self.median(case, ours, figure) - less
@@ -81,6 +84,7 @@ class Results:
                 f"{case}_vs_streams": ratio("cpu_s", (case, "streams"), (case, ours)),
                 f"{case}_wall_vs_streams": ratio("wall_s", (case, "streams"), (case, ours)),
                 f"{case}_cpu_vs_copy": ratio("cpu_s", (case, ours), (case, copy)),
+                f"{case}_cpu_vs_released": ratio("cpu_s", (case, ours), (case, released)),
                 f"{case}_rss_mib": median(case, "rss_mib"),
             }
         for what in ("records", "partitions", "inputs"):

@@ -31,7 +31,7 @@ bench-programs: build/avroweld $(BENCH_MEMORY) $(BENCH_KAFKA) build/bench/alloca
 # conda-forge's librdkafka needs micromamba; `make bench NEWEST_RDKAFKA=` does without.
 bench: export STACK_JVM_OPTIONS ?= -XX:+UseParallelGC -Xms1g -Xmx1g
 bench: packages-test ## measure against Kafka Streams and a bare copy; see build/bench.json
-	@$(MAKE) $(JOBS) bench-programs $(NEWEST_RDKAFKA)
+	@$(MAKE) $(JOBS) bench-programs released $(NEWEST_RDKAFKA)
 	$(WITH_STACK) $(PYTHON) -m bench $(if $(NEWEST_RDKAFKA),,--libraries system) $(BENCH_ARGS)
 
 bench-transcode: build/bench/transcode ## time the transcoder alone against avro-c

@@ -14,6 +14,7 @@ from harness import Job, Record, Rig, record
 
 PARTITIONS = 4
 KEYS = 200
+ZONES = 5
 RECORDS_PER_TICK = 20
 TICK_MS = 100
 
@@ -158,7 +159,11 @@ class Merge(Workload):
 
 
 class Append(Workload):
-    """Two heads and a tail. A head ends in an open transaction, which holds back the switch."""
+    """Two heads and a tail, joined to a table as of event time and by that to a second one.
+
+    A head ends in an open transaction, which holds back the switch. The second head goes back in
+    time, further than the history that the join has kept.
+    """
 
     mode = "append"
 
@@ -168,25 +173,46 @@ class Append(Workload):
         names = ("archive", "history", "live")
         self.inputs = [Input(rig, name, n, amount="int") for n, name in enumerate(names)]
         self.ends_are_stored = False
-        self._gates = [self._fill(head) for head in self.inputs[:-1]]
+        self._rates = rig.topic("rates", record("Rate", rate="int", zone="int"), PARTITIONS)
+        self._zones = rig.topic("zones", record("Zone", id="long", label="string"))
+        self._zones.send_all({"id": n, "label": f"zone {n}"} for n in range(ZONES))
+        self._table: dict[bytes, Value] = {}
+        self._gates = []
+        for head in reversed(self.inputs[:-1]):
+            self.now_ms += 60_000
+            self._change_rates(KEYS)
+            self._gates.insert(0, self._fill(head))
 
     def own_settings(self) -> dict[str, Any]:
-        return {"append": {"layout": "merge"}}
+        sides = [
+            {"topic": self._rates, "match": "key", "as_of": "event_time"},
+            {"topic": self._zones, "fields": ["label"], "match": {"stream": "zone", "side": "id"}},
+        ]
+        return {"append": {"layout": "merge"}, "sides": sides, "enrich": {"history": "5s"}}
 
     def tick(self) -> None:
         self.now_ms += TICK_MS
+        self._change_rates(2)
         for _ in range(RECORDS_PER_TICK):
             self.write(self.inputs[-1])
         if self.ends_are_stored:
             self.write(self.random.choice(self.inputs[:-1]), emitted=False)
 
     def result(self, value: Value, key: bytes) -> Value:
-        return value
+        return value | self._table.get(key, {})
 
     def advance(self, progress: float) -> None:
         self.ends_are_stored = True
         while self._gates and progress >= 1 - len(self._gates) / len(self.inputs):
             self._gates.pop(0).commit_transaction()
+
+    def _change_rates(self, count: int) -> None:
+        for _ in range(count):
+            key, zone = self.random_key(), self.random.randrange(ZONES)
+            value = {"rate": self.random.getrandbits(20), "zone": zone}
+            self._table[key] = value | {"label": f"zone {zone}"}
+            self._rates.enqueue(value, key=key, timestamp=self.now_ms)
+        self.rig.kafka.flush()
 
     def _fill(self, head: Input) -> Producer:
         for _ in range(3000):

@@ -86,11 +86,14 @@ def test_aborted_input_is_not_merged(rig):
     assert out.values() == [{"n": 0}, {"n": 2}]
 
 
-def test_a_backlog_does_not_starve_another_input(rig):
+@pytest.mark.parametrize("quiet_first", [False, True])
+def test_a_backlog_does_not_starve_another_input(rig, quiet_first):
+    """In both places, since either could be the one that a scheduler happens to serve first."""
     busy, quiet, out = NumberedInput(rig, "busy"), NumberedInput(rig, "quiet"), rig.topic("out")
     busy.topic.send_all([{"source": "x" * 1000, "partition": 0, "n": 0}] * 30_000)
     quiet.send(1)
-    rig.run(rig.job([{"topic": busy.topic, "drop": ["source"]}, quiet.topic], out))
+    inputs = [{"topic": busy.topic, "drop": ["source"]}, quiet.topic]
+    rig.run(rig.job(inputs[::-1] if quiet_first else inputs, out))
     assert [value["source"] for value in out.values()].index("quiet") < 20_000
 
 

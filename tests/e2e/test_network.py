@@ -136,6 +136,22 @@ def test_silent_connections_are_replaced(rig, relay, api):
     assert_once_in_order(out.read(), source)
 
 
+def test_it_is_not_ready_while_its_fetches_go_unanswered(rig, relay):
+    source, out = NumberedInput(rig, "in"), rig.topic("out")
+    _, service = start(rig, relay, source.topic, out, {"socket.timeout.ms": 2000})
+    service.await_ready()
+
+    def silence_fetches(request):
+        request.link.silent |= request.api == Api.FETCH
+
+    relay.on_request = silence_fetches
+    service.wait_for(lambda: "does not answer fetches" in service.get("/readyz").text, "a 503")
+    relay.on_request = lambda _: None
+    source.send(10)
+    assert_once_in_order(out.await_records(10), source)
+    service.await_ready()
+
+
 def test_transactions_shrink_until_they_fit_and_grow_again(rig, relay):
     """A request to each of 200 partitions, five at a time, takes longer than the timeout."""
     source, out = rig.topic("in", record("R", n="int")), rig.topic("out", partitions=200)

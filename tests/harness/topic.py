@@ -68,6 +68,10 @@ class Topic:
         ].result()
         self._await_partitions(partitions)
 
+    def delete(self) -> None:
+        self._kafka.admin.delete_topics([self.name])[self.name].result()
+        wait_for(lambda: self.name not in self._kafka.admin.list_topics().topics, "the deletion")
+
     def register(self, schema: Schema) -> int:
         """Adds a version, with which `send` writes from now on."""
         self.schema_id = self._registry.register(self.subject, schema)

@@ -144,6 +144,7 @@ enum trouble {
     REBALANCES,
     CRAMPED,
     TROUBLE_COUNT,
+    ROOMY,
 };
 
 static void run(struct replica *replica, enum trouble trouble)
@@ -154,7 +155,8 @@ static void run(struct replica *replica, enum trouble trouble)
     resume(replica, all);
     for (int turn = 0; model_random(4) != 0 || !commit(replica); turn++) {
         assert_in_range(turn, 0, 100000);
-        if (trouble != CALM && model_random(40) == 0)
+        replica->timing.roomy = trouble == ROOMY;
+        if (trouble != CALM && trouble != ROOMY && model_random(40) == 0)
             resume(replica, trouble == REBALANCES ? model_random(all + 1) : all);
         replica->timing.cramped = trouble == CRAMPED && model_random(3) == 0;
         fetch(replica, (size_t)model_random(INPUTS), model_random(MODEL_PARTITIONS));
@@ -207,6 +209,20 @@ static void one_far_future_timestamp_spoils_no_answer(void **state)
             log->events[model_random(log->count)].time = seed % 3 == 0 ? NOW - 1 : FAR_FUTURE;
         }
         run(&replica, seed % 2 == 0 ? CALM : CRAMPED);
+    }
+}
+
+static void with_room_no_run_of_wild_timestamps_hides_the_events_behind_it(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 120; seed++) {
+        model_seed(seed);
+        struct replica replica = random_replica(MODEL_SIGNAL, 200, 1000);
+        struct model_log *log = &replica.topics[SIDE].logs[0];
+        int32_t first = model_random(log->count);
+        for (int32_t i = first; i < log->count && i < first + 2 + (int32_t)seed % 20; i++)
+            log->events[i].time = seed % 2 == 0 ? NOW - 1 : log->events[i].time + 5 * HISTORY;
+        run(&replica, ROOMY);
     }
 }
 
@@ -316,6 +332,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_timing_gives_the_sorted_answer),
         cmocka_unit_test(one_far_future_timestamp_spoils_no_answer),
+        cmocka_unit_test(with_room_no_run_of_wild_timestamps_hides_the_events_behind_it),
         cmocka_unit_test(a_long_signal_is_replayed_in_a_window),
         cmocka_unit_test(a_record_waits_for_an_end_asked_after_its_fetch),
         cmocka_unit_test(the_floor_leaps_under_an_idle_stream_and_a_rebuild_undoes_it),
