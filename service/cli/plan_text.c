@@ -209,7 +209,10 @@ static void add_sides(struct grid *grid, const json_t *settings, const char *lis
         grid_add(grid, text_at(side, "topic"));
         add_match(grid, json_object_get(side, "match"));
         grid_add(grid, text_at(side, "as_of"));
-        grid_add(grid, text_at(side, "on_miss"));
+        const char *wait = text_at(side, "wait");
+        grid_add(grid, wait[0] == '0' ? text_at(side, "on_miss")
+                                      : aw_arena_printf(&grid->arena, "%s after %s",
+                                                        text_at(side, "on_miss"), wait));
         grid_add(grid, json_object_get(side, "into") != NULL ? text_at(side, "into") : "-");
     }
 }

@@ -1,4 +1,4 @@
-/* The service around the engine: HTTP, Kafka, the catalog and signals. For `run` and `demo`. */
+/* The service around the runtime: HTTP, Kafka, the catalog and signals. For `run` and `demo`. */
 #pragma once
 
 #include "service/job/job.h"

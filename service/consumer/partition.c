@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/schedule/barrier.h"
+#include "service/base/clock.h"
 
 enum {
     FIRST_CAPACITY = 16,
@@ -134,4 +135,15 @@ void partition_pass(struct partition *partition, size_t count)
         return;
     partition->state.progress.offset = queued_at(partition, count - 1)->offset + 1;
     drop_first(partition, count);
+}
+
+bool partition_begin_wait(const struct partition *partition, int64_t offset, int64_t duration_ms,
+                          struct aw_wait *wait, struct aw_error *err)
+{
+    struct source *source = partition->input->source;
+    struct offset_query query = {.of = partition_id(partition), .time_ms = SOURCE_END};
+    if (!source->find_offsets(source, &query, 1, err))
+        return false;
+    *wait = aw_wait_begin(offset, query.offset, clock_monotonic_ms() + duration_ms);
+    return true;
 }

@@ -1,14 +1,9 @@
 /* One partition of an input: the records that are queued, and how far it has come. */
 #pragma once
 
+#include "lib/join/wait.h"
 #include "lib/schedule/scheduler.h"
 #include "service/consumer/input.h"
-
-/* Schema ids that the registry does not know: one wait covers all records before `end`. */
-struct schema_wait {
-    int64_t end;
-    int64_t deadline_ms;
-};
 
 struct partition {
     struct aw_partition state; /* first, as a scheduler hands it back */
@@ -27,7 +22,7 @@ struct partition {
     /* The operators'. */
     bool has_stalled; /* its last batch did not go through whole */
     bool awaits_schema;
-    struct schema_wait schema_wait;
+    struct aw_wait schema_wait; /* for ids that the registry does not know */
 
     struct record *queue; /* a ring; its capacity is a power of two */
     size_t queue_capacity;
@@ -75,3 +70,8 @@ static inline const struct record *partition_record(const struct partition *part
 
 /* Releases the first `count` records, and moves the progress past them. */
 void partition_pass(struct partition *partition, size_t count);
+
+/* Begins a wait at the record at `offset`, asking the source for the partition's end. */
+AW_MUST_USE bool partition_begin_wait(const struct partition *partition, int64_t offset,
+                                      int64_t duration_ms, struct aw_wait *wait,
+                                      struct aw_error *err);

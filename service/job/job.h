@@ -110,6 +110,7 @@ struct job_input {
     struct job_match match;    /* this and the rest: sides */
     enum job_as_of as_of;
     enum job_on_miss on_miss;
+    int64_t wait_ms;
     const char *into;
 };
 
@@ -137,7 +138,7 @@ struct job {
     enum job_guarantee guarantee;
     int64_t commit_interval_ms;
     enum job_keys keys;
-    struct job_pairs kafka; /* as spelled, less those that only repeat what the engine sets, and
+    struct job_pairs kafka; /* as spelled, less those that only repeat what the service sets, and
  with the assignor that the job needs, if any */
     struct job_registry registry;
     struct job_input *inputs; /* the entries of `inputs`, then those of `sides` */

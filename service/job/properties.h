@@ -1,11 +1,11 @@
-/* Which of librdkafka's properties are the engine's own to set, and which are secret. */
+/* Which of librdkafka's properties are the service's own to set, and which are secret. */
 #pragma once
 
 #include "service/job/settings.h"
 
 struct reserved_property {
     const char *name;
-    /* Spellings of the value that the engine sets anyway; ended by NULL, and often empty. */
+    /* Spellings of the value that the service sets anyway; ended by NULL, and often empty. */
     const char *accepted[4];
     const char *reason;
 };

@@ -126,6 +126,10 @@ const struct setting settings[] = {
      .derived = "`drop` for a signal, `keep` for a table", .use = SETTING_ON_SIDES,
      .help = "What becomes of a record that finds no event: nothing is emitted, the side's fields "
              "are null, or it is a bad record."},
+    {"inputs[].wait", SETTING_QUANTITY, INPUT(wait_ms), RANGE(QUANTITY_DURATION, 0, DAY_MS),
+     .fallback = "0s", .use = SETTING_ON_SIDES,
+     .help = "How long a record that misses is held, with its partition behind it, for its match "
+             "to arrive. Then `on_miss` applies."},
     {"inputs[].into", SETTING_FIELD_NAME, INPUT(into), .use = SETTING_ON_SIDES,
      .help = "Nests the side's fields in one record of this name, which must be free. A miss under "
              "`keep` makes that one field null."},

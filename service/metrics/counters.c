@@ -72,6 +72,8 @@ const struct counter counters[] = {
      "Stream records that found an event in this side."},
     {"enrich_misses_total", "counter", COUNTER_CAUSE, COUNTER_U64, INPUT(misses),
      "Stream records that found none, by cause."},
+    {"enrich_held_records", "gauge", COUNTER_SIDE, COUNTER_U64, INPUT(held_records),
+     "Stream records held by this side's `wait`, with those queued behind them."},
     {"enrich_late_events_total", "counter", COUNTER_SIDE, COUNTER_U64, INPUT(late_events),
      "Events of this side that came after stream records which they are in time for."},
     {"enrich_state_keys", "gauge", COUNTER_SIDE, COUNTER_U64, INPUT(state_keys),

@@ -40,6 +40,7 @@ struct metrics_input {
     /* Sides. */
     uint64_t hits;
     uint64_t misses[METRICS_MISS_COUNT];
+    uint64_t held_records;
     uint64_t late_events; /* that came after records which they might have joined */
     uint64_t state_keys;
     uint64_t state_bytes;

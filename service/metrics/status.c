@@ -56,6 +56,7 @@ static json_t *describe_side(const struct metrics_input *input)
     json_t *side = json_pack("{s:s?}", "into", input->settings->into);
     set_count(side, "hits", input->hits);
     json_object_set_new(side, "misses", misses);
+    set_count(side, "held_records", input->held_records);
     set_count(side, "late_events", input->late_events);
     set_count(side, "keys", input->state_keys);
     set_count(side, "bytes", input->state_bytes);

@@ -4,20 +4,6 @@
 
 #include "lib/base/memory.h"
 #include "lib/reconcile/optional_top.h"
-#include "service/base/clock.h"
-
-static bool begin_wait(struct partition *partition, int64_t offset, struct aw_error *err)
-{
-    struct source *source = partition->input->source;
-    struct offset_query query = {.of = partition_id(partition), .time_ms = SOURCE_END};
-    if (!source->find_offsets(source, &query, 1, err))
-        return false;
-    partition->schema_wait = (struct schema_wait){
-        .end = query.offset > offset ? query.offset : offset + 1,
-        .deadline_ms = clock_monotonic_ms() + CATALOG_PATIENCE_MS,
-    };
-    return true;
-}
 
 AW_RARE static enum operator_result go_without(const struct row *row, enum catalog_part part,
                                                enum catalog_answer answer, struct aw_error *err)
@@ -30,8 +16,8 @@ AW_RARE static enum operator_result go_without(const struct row *row, enum catal
             aw_error_prefix(err, "its key");
         return OPERATOR_BAD;
     }
-    if (answer == CATALOG_MISSING && offset >= partition->schema_wait.end &&
-        !begin_wait(partition, offset, err))
+    if (answer == CATALOG_MISSING && !aw_wait_covers(&partition->schema_wait, offset) &&
+        !partition_begin_wait(partition, offset, CATALOG_PATIENCE_MS, &partition->schema_wait, err))
         return OPERATOR_FAILED;
     return OPERATOR_NOT_YET;
 }
@@ -41,7 +27,7 @@ enum operator_result decode_part(const struct row *row, enum catalog_part part,
                                  struct aw_error *err)
 {
     const struct record *record = row->record;
-    const struct schema_wait *wait = &row->partition->schema_wait;
+    const struct aw_wait *wait = &row->partition->schema_wait;
     bool is_key = part == CATALOG_KEY;
     struct aw_frame_headers framing = {0};
     for (size_t i = 0; i < row->headers.count; i++)
@@ -51,9 +37,9 @@ enum operator_result decode_part(const struct row *row, enum catalog_part part,
     enum catalog_answer answer = CATALOG_BAD;
     if (AW_LIKELY(aw_frame_split(row->partition->input->settings->framing,
                                  is_key ? record->key : record->value, &framing, &ref, body, err)))
-        answer =
-            catalog_find(row->partition->input->schemas, part, &ref,
-                         record->offset < wait->end ? wait->deadline_ms : INT64_MAX, entry, err);
+        answer = catalog_find(row->partition->input->schemas, part, &ref,
+                              aw_wait_covers(wait, record->offset) ? wait->deadline_ms : INT64_MAX,
+                              entry, err);
     return AW_LIKELY(answer == CATALOG_FOUND) ? OPERATOR_DONE : go_without(row, part, answer, err);
 }
 

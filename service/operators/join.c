@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "service/operators/join_report.h"
+#include "service/operators/side_wait.h"
 
 /* One row's look-up in one side. */
 struct lookup {
@@ -18,6 +19,7 @@ struct join {
     const struct catalog_plan *plan;
     struct sides sides;
     struct lookup (*lookups)[BATCH_ROWS]; /* by side and row */
+    struct side_wait *waits;              /* by side */
     /* By row: the side whose miss keeps it from the output, or NULL. */
     const struct side *obstacles[BATCH_ROWS];
     struct aw_buffer scratch;
@@ -92,6 +94,25 @@ static void look_up(struct join *join, size_t s, struct row *rows, size_t count)
     }
 }
 
+/* Cuts `*count` short at a row that is held for its match. */
+static enum operator_result wait_for_matches(struct join *join, size_t s, const struct row *rows,
+                                             size_t *count, struct aw_error *err)
+{
+    const struct side *side = join->sides.all[s];
+    for (size_t i = 0; i < *count; i++) {
+        const struct lookup *lookup = &join->lookups[s][i];
+        if (!lookup->is_made || lookup->answer == AW_LOOKUP_HIT)
+            continue;
+        enum operator_result result =
+            side_wait_hold(&join->waits[s], side->input, &rows[i], lookup->answer, err);
+        if (result != OPERATOR_DONE) {
+            *count = i;
+            return result;
+        }
+    }
+    return OPERATOR_DONE;
+}
+
 static enum operator_result turn_away(struct join *join, struct row *row, size_t index,
                                       struct aw_error *err)
 {
@@ -144,6 +165,8 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
     for (size_t s = 0; s < join->sides.count && looked_up > 0; s++) {
         result = find_keys(join, s, rows, &looked_up, err);
         look_up(join, s, rows, looked_up);
+        if (join->sides.all[s]->input->settings->wait_ms > 0 && looked_up > 0)
+            result = wait_for_matches(join, s, rows, &looked_up, err);
     }
     size_t ready = 0;
     while (ready < looked_up &&
@@ -172,7 +195,10 @@ static bool bind_plan(struct stream_operator *self, const struct catalog_plan *p
 static bool poll_sides(struct stream_operator *self, struct operator_poll *poll,
                        struct aw_error *err)
 {
-    return sides_poll(&((struct join *)self)->sides, poll, err);
+    struct join *join = (struct join *)self;
+    for (size_t s = 0; s < join->sides.count; s++)
+        side_wait_poll(&join->waits[s], poll);
+    return sides_poll(&join->sides, poll, err);
 }
 
 static void committed(struct stream_operator *self)
@@ -184,12 +210,17 @@ static void restore(struct stream_operator *self, const struct assignment *assig
 {
     struct join *join = (struct join *)self;
     sides_restore(&join->sides, assignment);
+    for (size_t s = 0; s < join->sides.count; s++)
+        side_wait_restore(&join->waits[s], assignment);
     join->report.moved_ms = 0;
 }
 
 static void report(struct stream_operator *self, struct metrics *metrics, int64_t now_ms)
 {
     struct join *join = (struct join *)self;
+    for (size_t s = 0; s < join->sides.count; s++)
+        join->sides.all[s]->input->metrics.held_records =
+            side_wait_count_held(&join->waits[s], join->sides.stream);
     join_report(&join->report, &join->sides, metrics, now_ms);
 }
 
@@ -197,9 +228,11 @@ static void destroy(struct stream_operator *self)
 {
     struct join *join = (struct join *)self;
     for (size_t s = 0; s < join->sides.count; s++) {
+        side_wait_free(&join->waits[s]);
         for (size_t i = 0; i < BATCH_ROWS; i++)
             aw_buffer_free(&join->lookups[s][i].text);
     }
+    free(join->waits);
     free(join->lookups);
     sides_free(&join->sides);
     aw_buffer_free(&join->scratch);
@@ -217,6 +250,7 @@ struct stream_operator *join_create(const struct job *job, struct side **sides, 
                                           .report = report,
                                           .destroy = destroy};
     join->lookups = aw_allocate(count, sizeof *join->lookups);
+    join->waits = aw_allocate(count, sizeof *join->waits);
     sides_init(&join->sides, job, sides, count);
     return &join->base;
 }

@@ -15,8 +15,9 @@ static const struct miss {
 } MISSES[] = {
     [AW_LOOKUP_NULL_KEY] = {METRICS_MISS_NULL_KEY, "the record has nothing to match by",
                             "its key or match field is null, and null matches nothing"},
-    [AW_LOOKUP_NO_KEY] = {METRICS_MISS_NO_KEY, "the side has no event for it",
-                          "the side may be written later than the stream, or lack this key"},
+    [AW_LOOKUP_NO_KEY] =
+        {METRICS_MISS_NO_KEY, "the side has no event for it",
+         "the side may lack this key, or be written later than the stream: see `wait`"},
     [AW_LOOKUP_TOO_EARLY] = {METRICS_MISS_TOO_EARLY, "it is older than the side's first event",
                              "`as_of: event_time` never takes a later event; check the producers' "
                              "clocks, or use `as_of: now`"},

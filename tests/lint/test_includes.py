@@ -15,7 +15,7 @@ from includes import faults
         ("lib/join/a.c", '"lib/avro/schema.h"', False),
         ("lib/avro/a.c", "<pthread.h>", False),
         ("service/http/a.c", "<pthread.h>", True),
-        ("service/kafka/a.c", '"service/runtime/engine.h"', False),
+        ("service/kafka/a.c", '"service/runtime/runtime.h"', False),
         ("service/misc/a.c", "<stdio.h>", False),
     ],
 )
