@@ -7,7 +7,7 @@ from pathlib import Path
 
 ORDER = [
     *(f"lib/{name}" for name in ("base", "avro", "reconcile", "transcode", "expr")),
-    *(f"lib/{name}" for name in ("schedule", "join")),
+    *(f"lib/{name}" for name in ("debezium", "schedule", "join")),
     *(f"service/{name}" for name in ("base", "job", "metrics", "registry", "catalog")),
     *(f"service/{name}" for name in ("http", "kafka", "consumer", "operators")),
     *(f"service/{name}" for name in ("runtime", "cli")),
