@@ -63,6 +63,8 @@ struct sink {
      * is replayed; a dead letter is so unless it has become smaller. */
     enum sink_result (*write)(struct sink *self, const struct outgoing *record,
                               struct aw_error *err);
+    /* False if a result of this many bytes is sure to be too large. May be NULL. */
+    bool (*may_take)(struct sink *self, size_t size);
     /* Commits all that was written together with at least one offset. Never REFUSED. ABORT does not
      * prove that nothing was committed. */
     enum sink_result (*commit)(struct sink *self, const struct committed_offset *offsets,

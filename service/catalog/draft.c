@@ -6,6 +6,7 @@
 #include "lib/reconcile/aliases.h"
 #include "lib/reconcile/optional_top.h"
 #include "service/base/text.h"
+#include "service/catalog/collected.h"
 
 /* Oldest first; namesakes, which have no number, in the order in which they were met. */
 static int compare_versions(const void *left, const void *right)
@@ -67,6 +68,7 @@ static void describe_side(struct aw_arena *arena, const struct job_input *side,
     input->role = side->role == JOB_SIDE ? AW_ROLE_SIDE : AW_ROLE_SIDE_AMONG_INPUTS;
     input->may_be_absent = side->on_miss == JOB_MISS_KEEP;
     input->into = side->into;
+    input->collects = side->collects;
     input->lookup = matches_describe(arena, side);
 }
 
@@ -155,6 +157,13 @@ static bool reconcile_part(struct draft *draft, enum catalog_part which, struct 
     return true;
 }
 
+static bool compile_collected(struct draft *draft, struct aw_error *err)
+{
+    draft->collected = collected_compile(&draft->parts[CATALOG_VALUE].reconciled, draft->inputs,
+                                         draft->input_count, &draft->arena, err);
+    return draft->collected != NULL;
+}
+
 struct draft *draft_from_versions(const struct versions *versions, struct aw_error *err)
 {
     if (!versions_suffice(versions, err))
@@ -171,7 +180,7 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     bool writes_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
     if (reconcile_part(draft, CATALOG_VALUE, versions->registry, err) &&
         (!writes_keys || reconcile_part(draft, CATALOG_KEY, versions->registry, err)) &&
-        matches_resolve(&draft->matches, &draft->arena, err))
+        matches_resolve(&draft->matches, &draft->arena, err) && compile_collected(draft, err))
         return draft;
     draft_destroy(draft);
     return NULL;
@@ -217,6 +226,7 @@ void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
     plan->value_schema = value->reconciled.output;
     plan->key_schema = draft->parts[CATALOG_KEY].reconciled.output;
     plan->match_shares = draft->matches.shares;
+    plan->collected = draft->collected;
     if (value->reconciled.share_count > 1) {
         plan->assembler =
             aw_assembler_compile(&draft->arena, plan->value_schema, value->reconciled.owners,

@@ -28,6 +28,7 @@ struct draft {
     /* The requests' inputs: in the order of the job's entries, and a pattern's topics by name. */
     const struct catalog_topic *inputs;
     size_t input_count;
+    const struct catalog_collected *collected;
     struct draft_part parts[CATALOG_PART_COUNT]; /* by enum catalog_part */
     struct matches matches;
     struct warnings warnings; /* about the subjects; the explanation has the others */

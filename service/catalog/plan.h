@@ -39,6 +39,12 @@ struct catalog_entry {
     const struct aw_program *const *const *match_programs;
 };
 
+/* Of a side that collects. Its writers' programs give items, and its share is an array of those. */
+struct catalog_collected {
+    struct catalog_entry entry; /* for that share */
+    bool is_written;            /* so the array must fit in the output's record */
+};
+
 /* The output as it stands. */
 struct catalog_plan {
     uint64_t generation; /* rises with each new plan */
@@ -50,6 +56,7 @@ struct catalog_plan {
     /* With sides, else NULL. A row's share 0 is the input's record, and share 1 + s is that of side
      * s, counting the sides in the order of the job's inputs. */
     const struct aw_assembler *assembler;
+    const struct catalog_collected *collected; /* by side */
     const size_t *const *match_shares; /* [s][i] is the share that part i of `match.stream` reads */
     const char *explanation;           /* the field plan, as JSON */
 };

@@ -197,6 +197,14 @@ static void add_match(struct grid *grid, const json_t *match)
     aw_buffer_free(&text);
 }
 
+static void add_into(struct grid *grid, const json_t *side)
+{
+    const char *name = json_object_get(side, "into") != NULL ? text_at(side, "into") : "-";
+    if (json_is_true(json_object_get(side, "collect")))
+        name = aw_arena_printf(&grid->arena, "%s, collected by key", name);
+    grid_add(grid, name);
+}
+
 /* `list` is `inputs` or `sides`. Only a side's settings have `as_of`. */
 static void add_sides(struct grid *grid, const json_t *settings, const char *list)
 {
@@ -213,7 +221,7 @@ static void add_sides(struct grid *grid, const json_t *settings, const char *lis
         grid_add(grid, wait[0] == '0' ? text_at(side, "on_miss")
                                       : aw_arena_printf(&grid->arena, "%s after %s",
                                                         text_at(side, "on_miss"), wait));
-        grid_add(grid, json_object_get(side, "into") != NULL ? text_at(side, "into") : "-");
+        add_into(grid, side);
     }
 }
 

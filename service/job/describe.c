@@ -136,6 +136,8 @@ static json_t *describe_value(const struct described *described, const struct se
         return describe_inputs(job, 0, job->input_count - job->side_count);
     case SETTING_SIDES:
         return describe_inputs(job, job->input_count - job->side_count, job->input_count);
+    case SETTING_BOOLEAN:
+        return json_boolean(*(const bool *)member);
     case SETTING_WORD:
         memcpy(&index, member, sizeof index);
         return json_string(setting->words[index]);

@@ -112,6 +112,7 @@ struct job_input {
     enum job_on_miss on_miss;
     int64_t wait_ms;
     const char *into;
+    bool collects;
 };
 
 struct job_registry {

@@ -133,6 +133,11 @@ const struct setting settings[] = {
     {"inputs[].into", SETTING_FIELD_NAME, INPUT(into), .use = SETTING_ON_SIDES,
      .help = "Nests the side's fields in one record of this name, which must be free. A miss under "
              "`keep` makes that one field null."},
+    {"inputs[].collect", SETTING_BOOLEAN, INPUT(collects), .fallback = "false",
+     .use = SETTING_ON_SIDES,
+     .help =
+         "Makes `into` an array of every live row that matches, one for each record key. None "
+         "is a miss, which under `keep` gives `[]`. Needs a `match` by fields and `as_of: now`."},
     {"sides", SETTING_SIDES,
      .help = "Topics to join to the result of any mode, in order. Each takes the settings of "
              "`inputs[]` that suit a side. Here `match.stream` reads the row so far, by output "

@@ -15,6 +15,7 @@ enum setting_form {
     SETTING_PATTERN,
     SETTING_FIELD_NAME,
     SETTING_FULL_NAME,
+    SETTING_BOOLEAN,
     SETTING_WORD,     /* an enum */
     SETTING_QUANTITY, /* an int64_t */
     SETTING_SUBJECTS, /* this and the next four: an array with a count */

@@ -89,6 +89,25 @@ static bool check_topic_or_pattern(const struct job_reader *reader, const struct
     return true;
 }
 
+static bool check_collect(const struct job_reader *reader, const struct job_input *input,
+                          const struct node *node)
+{
+    if (!input->collects)
+        return true;
+    const struct node *collect = node_get(node, "collect");
+    if (input->into == NULL)
+        return NODE_FAIL(collect, reader->err, "needs `into`\n  name the array there");
+    if (input->match.kind != JOB_MATCH_FIELDS)
+        return NODE_FAIL(collect, reader->err,
+                         "needs a `match` by fields, which several rows can have in common\n"
+                         "  add `match: {stream: FIELD, side: FIELD}`");
+    if (input->as_of != JOB_AS_OF_NOW)
+        return NODE_FAIL(collect, reader->err,
+                         "needs `as_of: now`, as it takes the rows that are live\n"
+                         "  remove `as_of`");
+    return true;
+}
+
 static bool validate_input(const struct job_reader *reader, size_t index, const struct node *node,
                            struct aw_arena *scratch)
 {
@@ -100,7 +119,7 @@ static bool validate_input(const struct job_reader *reader, size_t index, const 
     if (node_find(node, "on_miss") == NULL)
         input->on_miss = is_table ? JOB_MISS_KEEP : JOB_MISS_DROP;
     return refuse_unused(reader, setting_find("inputs[]"), node, index) &&
-           check_topic_or_pattern(reader, input, node) &&
+           check_topic_or_pattern(reader, input, node) && check_collect(reader, input, node) &&
            check_until(reader, input, node_find(node, "until"), scratch);
 }
 

@@ -1,6 +1,7 @@
 #include "service/job/value.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "service/base/text.h"
 #include "service/job/kafka.h"
@@ -66,6 +67,16 @@ static bool read_word(const struct job_reader *reader, const struct setting *set
         return refuse_word(reader, node, "a valid value", setting->words);
     memcpy(member, &index, sizeof index);
     return true;
+}
+
+static bool read_boolean(const struct job_reader *reader, const struct node *node, bool *member)
+{
+    static const char *const words[] = {"false", "true", NULL};
+    if (!job_expect_kind(reader, node, NODE_TEXT))
+        return false;
+    *member = strcasecmp(node->text, "true") == 0;
+    return *member || strcasecmp(node->text, "false") == 0 ||
+           refuse_word(reader, node, "a valid value", words);
 }
 
 static bool read_quantity(const struct job_reader *reader, const struct setting *setting,
@@ -290,6 +301,8 @@ bool job_read_value(const struct job_reader *reader, const struct setting *setti
     void *count = (char *)base + setting->count_offset;
     struct job_input *input = base;
     switch (setting->form) {
+    case SETTING_BOOLEAN:
+        return read_boolean(reader, node, member);
     case SETTING_WORD:
         return read_word(reader, setting, node, member);
     case SETTING_QUANTITY:

@@ -94,6 +94,15 @@ void destinations_note_refusal(struct destinations *destinations, size_t record_
         *batch /= 2;
 }
 
+bool destinations_may_take(struct destinations *destinations, size_t size)
+{
+    const struct destination_topic *output = &destinations->each[TO_OUTPUT];
+    if (size > output->largest_size &&
+        clock_monotonic_ms() - destinations->fetched_ms >= SETTINGS_LIFE_MS)
+        fetch_settings(destinations);
+    return size <= output->largest_size;
+}
+
 void destinations_refuse_size(const struct destinations *destinations,
                               const struct outgoing *record, struct aw_error *err)
 {

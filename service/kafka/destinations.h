@@ -38,6 +38,9 @@ void destinations_read_clock(struct destinations *destinations);
  * size, else SIZE_MAX. */
 void destinations_note_refusal(struct destinations *destinations, size_t record_size);
 
+/* False if the broker is sure to refuse a result of this size. */
+bool destinations_may_take(struct destinations *destinations, size_t size);
+
 /* Both set `err` if the record is refused. */
 AW_RARE bool destinations_check_closely(struct destinations *destinations,
                                         const struct outgoing *record, struct aw_error *err);

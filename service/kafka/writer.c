@@ -449,12 +449,18 @@ static enum sink_result writer_abort(struct sink *sink, struct aw_error *err)
     return result == SINK_ABORT ? SINK_RETRY : result;
 }
 
+static bool writer_may_take(struct sink *sink, size_t size)
+{
+    return destinations_may_take(&((struct writer *)sink)->destinations, size);
+}
+
 void writer_init(struct writer *writer, const struct job *job, struct client *member,
                  rd_kafka_consumer_group_metadata_t *const *group_metadata)
 {
     *writer = (struct writer){
         .sink = {.open = writer_open,
                  .write = writer_write,
+                 .may_take = writer_may_take,
                  .commit = writer_commit,
                  .abort = writer_abort},
         .job = job,

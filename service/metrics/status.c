@@ -53,7 +53,8 @@ static json_t *describe_side(const struct metrics_input *input)
     json_t *misses = json_object();
     for (size_t cause = 0; cause < METRICS_MISS_COUNT; cause++)
         set_count(misses, counter_miss_names[cause], input->misses[cause]);
-    json_t *side = json_pack("{s:s?}", "into", input->settings->into);
+    json_t *side = json_pack("{s:s?, s:b}", "into", input->settings->into, "collect",
+                             input->settings->collects);
     set_count(side, "hits", input->hits);
     json_object_set_new(side, "misses", misses);
     set_count(side, "held_records", input->held_records);

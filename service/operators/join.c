@@ -12,12 +12,14 @@ struct lookup {
     struct aw_store_key key;
     bool is_made;
     enum aw_lookup answer;
+    size_t row_count; /* in a side that collects */
 };
 
 struct join {
     struct stream_operator base;
     const struct catalog_plan *plan;
     struct sides sides;
+    struct collector **collectors;        /* by side; NULL for one that does not collect */
     struct lookup (*lookups)[BATCH_ROWS]; /* by side and row */
     struct side_wait *waits;              /* by side */
     /* By row: the side whose miss keeps it from the output, or NULL. */
@@ -68,6 +70,47 @@ static void note_miss(struct join *join, const struct side *side, size_t row)
     if (side->input->settings->on_miss != JOB_MISS_KEEP &&
         (earlier == NULL || earlier->input->settings->on_miss == JOB_MISS_DROP))
         join->obstacles[row] = side;
+}
+
+/* Cuts `*count` short as the collector does. */
+static enum operator_result collect(struct join *join, size_t s, struct row *rows, size_t *count,
+                                    struct aw_error *err)
+{
+    struct lookup *lookups = join->lookups[s];
+    struct collection collections[BATCH_ROWS];
+    for (size_t i = 0; i < *count; i++)
+        collections[i].match = lookups[i].key.bytes;
+    enum operator_result result =
+        collector_fill(join->collectors[s], join->plan, rows, collections, count, err);
+    for (size_t i = 0; i < *count; i++) {
+        lookups[i].row_count = collections[i].row_count;
+        lookups[i].answer = AW_LOOKUP_HIT;
+        if (collections[i].row_count > 0 || !lookups[i].is_made)
+            continue;
+        lookups[i].answer =
+            collections[i].match.data != NULL ? AW_LOOKUP_NO_KEY : AW_LOOKUP_NULL_KEY;
+        note_miss(join, join->sides.all[s], i);
+    }
+    aw_state_release(join->sides.all[s]->state);
+    return result;
+}
+
+/* Names the largest array in a row that the output has refused. */
+AW_RARE static void explain_refusal(const struct join *join, const struct row *row, size_t index,
+                                    struct aw_error *err)
+{
+    size_t largest = SIZE_MAX;
+    for (size_t s = 0; s < join->sides.count; s++) {
+        if (join->collectors[s] != NULL &&
+            (largest == SIZE_MAX ||
+             row->shares[1 + s].record.size > row->shares[1 + largest].record.size))
+            largest = s;
+    }
+    if (largest == SIZE_MAX)
+        return;
+    const struct lookup *lookup = &join->lookups[largest][index];
+    collector_explain(join->collectors[largest], row,
+                      (struct collection){lookup->key.bytes, lookup->row_count}, err);
 }
 
 static void look_up(struct join *join, size_t s, struct row *rows, size_t count)
@@ -164,7 +207,10 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
         join->obstacles[i] = NULL;
     for (size_t s = 0; s < join->sides.count && looked_up > 0; s++) {
         result = find_keys(join, s, rows, &looked_up, err);
-        look_up(join, s, rows, looked_up);
+        if (join->collectors[s] == NULL)
+            look_up(join, s, rows, looked_up);
+        else if (looked_up > 0)
+            result = collect(join, s, rows, &looked_up, err);
         if (join->sides.all[s]->input->settings->wait_ms > 0 && looked_up > 0)
             result = wait_for_matches(join, s, rows, &looked_up, err);
     }
@@ -174,6 +220,8 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
             (result = turn_away(join, &rows[ready], ready, err)) == OPERATOR_DONE))
         ready++;
     result = operator_forward(self, rows, ready, result, count, err);
+    if (AW_UNLIKELY(result == OPERATOR_BAD && *count < ready))
+        explain_refusal(join, &rows[*count], *count, err);
     /* What a malformed record was looked up by means nothing. */
     bool bad_counts = result == OPERATOR_BAD && looked_up > 0 && err->kind != AW_ERROR_MALFORMED;
     note_finished(join, rows, *count + bad_counts);
@@ -231,15 +279,18 @@ static void destroy(struct stream_operator *self)
         side_wait_free(&join->waits[s]);
         for (size_t i = 0; i < BATCH_ROWS; i++)
             aw_buffer_free(&join->lookups[s][i].text);
+        collector_destroy(join->collectors[s]);
     }
     free(join->waits);
     free(join->lookups);
+    free(join->collectors);
     sides_free(&join->sides);
     aw_buffer_free(&join->scratch);
     free(join);
 }
 
-struct stream_operator *join_create(const struct job *job, struct side **sides, size_t count)
+struct stream_operator *join_create(const struct job *job, struct side **sides, size_t count,
+                                    struct sink *sink)
 {
     struct join *join = aw_allocate(1, sizeof *join);
     join->base = (struct stream_operator){.bind = bind_plan,
@@ -252,5 +303,10 @@ struct stream_operator *join_create(const struct job *job, struct side **sides, 
     join->lookups = aw_allocate(count, sizeof *join->lookups);
     join->waits = aw_allocate(count, sizeof *join->waits);
     sides_init(&join->sides, job, sides, count);
+    join->collectors = aw_allocate(count, sizeof *join->collectors);
+    for (size_t s = 0; s < count; s++) {
+        if (sides[s]->input->settings->collects)
+            join->collectors[s] = collector_create(sides[s], sink);
+    }
     return &join->base;
 }

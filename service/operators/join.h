@@ -1,8 +1,9 @@
 /* Joins each row to its sides, in order, once they are read far enough. */
 #pragma once
 
-#include "service/operators/side.h"
+#include "service/operators/collector.h"
 
-/* Takes over `sides`, of which there is at least one, and their chains. */
+/* Takes over `sides`, of which there is at least one, and their chains. Borrows `sink`, only to
+ * ask how large a result may be. */
 AW_MUST_USE struct stream_operator *join_create(const struct job *job, struct side **sides,
-                                                size_t count);
+                                                size_t count, struct sink *sink);

@@ -1,6 +1,7 @@
 #include "service/runtime/pipeline.h"
 
 #include "lib/base/memory.h"
+#include "lib/join/memory_state.h"
 #include "service/operators/avro_key.h"
 #include "service/operators/decode.h"
 #include "service/operators/join.h"
@@ -37,17 +38,20 @@ static struct stream_operator **add_reading(struct stream_operator **link)
     return add(link, decode_create());
 }
 
-static struct stream_operator *build_join(const struct consumer *consumer, size_t *side_count)
+static struct stream_operator *build_join(const struct consumer *consumer, struct aw_state *state,
+                                          struct sink *sink, size_t *side_count)
 {
     struct side **sides = aw_allocate(consumer->input_count, sizeof *sides);
     for (size_t i = 0; i < consumer->input_count; i++) {
         if (!input_is_side(consumer->inputs[i]))
             continue;
         struct side *side = side_create(consumer->job, consumer->inputs[i], *side_count);
+        if (side->input->settings->collects)
+            side_use_table(side, state, AW_SIDE_SORTED);
         add(add_reading(&side->chain), &side->base);
         sides[(*side_count)++] = side;
     }
-    return join_create(consumer->job, sides, *side_count);
+    return join_create(consumer->job, sides, *side_count, sink);
 }
 
 struct pipeline pipeline_build(const struct consumer *consumer,
@@ -55,12 +59,13 @@ struct pipeline pipeline_build(const struct consumer *consumer,
                                struct transaction *transaction)
 {
     const struct job *job = consumer->job;
-    struct pipeline pipeline = {.scheduler = choose_scheduler(job, group)};
+    struct pipeline pipeline = {.scheduler = choose_scheduler(job, group),
+                                .state = aw_memory_state_create()};
     bool rewrites_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
     size_t side_count = 0;
     struct stream_operator **link = add_reading(&pipeline.chain);
     if (job_has_sides(job))
-        link = add(link, build_join(consumer, &side_count));
+        link = add(link, build_join(consumer, pipeline.state, transaction->sink, &side_count));
     if (rewrites_keys)
         link = add(link, avro_key_create());
     add(link, encoder_create(transaction, rewrites_keys));
@@ -71,5 +76,6 @@ struct pipeline pipeline_build(const struct consumer *consumer,
 void pipeline_free(struct pipeline *pipeline)
 {
     chain_destroy(pipeline->chain);
+    pipeline->state->destroy(pipeline->state);
     pipeline->scheduler->destroy(pipeline->scheduler);
 }

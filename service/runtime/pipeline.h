@@ -7,6 +7,7 @@
 struct pipeline {
     struct aw_scheduler *scheduler;
     struct stream_operator *chain; /* it ends with the encoder */
+    struct aw_state *state;        /* of the sides that are tables */
     size_t share_count;            /* of its rows */
 };
 

@@ -27,6 +27,7 @@ static const char *name_form(const struct setting *setting)
         [SETTING_TOPIC] = "topic",
         [SETTING_FIELD_NAME] = "field_name",
         [SETTING_FULL_NAME] = "full_name",
+        [SETTING_BOOLEAN] = "boolean",
         [SETTING_WORD] = "word",
         [SETTING_SUBJECTS] = "subjects",
         [SETTING_PATHS] = "paths",

@@ -75,6 +75,7 @@ def alternatives(tables: Tables, setting: Setting) -> list[Schema]:
         "field_name": spelled(NAME),
         "full_name": spelled(rf"{NAME}(\.{NAME})*"),
         "word": words,
+        "boolean": [{"enum": [True, False, "true", "false"]}, INJECTED],
         "count": COUNT,
         "duration": [*spelled(f"0|({NUMBER} *(ms|s|sec|m|min|h|d) *)+"), {"const": 0}],
         "size": [*spelled(f"{NUMBER} *([KMGTkmgt]([Ii]|[Ii]?[Bb])|[Bb])?"), COUNT[0]],

@@ -39,6 +39,7 @@ class Setting:
         words = [f"`{word}`" for word in self.words]
         choices = {
             "word": words,
+            "boolean": ["`true`", "`false`"],
             "position": [*words, "a time", "`{PARTITION: OFFSET}`"],
             "match": [*words, "`{stream: PATH, side: PATH}`"],
         }

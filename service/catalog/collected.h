@@ -1,0 +1,9 @@
+/* What a plan holds for the sides that collect. */
+#pragma once
+
+#include "service/catalog/plan.h"
+
+/* The plan's `collected`, in `arena`. `inputs` are those of the request. */
+AW_MUST_USE const struct catalog_collected *
+collected_compile(const struct aw_reconciled *reconciled, const struct catalog_topic *inputs,
+                  size_t input_count, struct aw_arena *arena, struct aw_error *err);

@@ -1,0 +1,108 @@
+"""`collect`: a side's matching rows as an array."""
+
+from typing import Any
+
+import pytest
+
+from harness import Job, Rig, Topic, record
+
+ORDER = record("Order", id="int")
+LINE = record("Line", order="int", no=(["null", "int"], None), sku="string")
+MATCH = {"stream": "id", "side": "order"}
+
+
+def topics(rig: Rig, **output_config: object) -> tuple[Topic, Topic, Topic]:
+    out = rig.topic("out", config=output_config)
+    return rig.topic("orders", ORDER), rig.topic("lines", LINE, partitions=2), out
+
+
+def collect(rig: Rig, orders: Topic, lines: Topic, out: Topic, **side: Any) -> Job:
+    side = {"topic": lines, "match": MATCH, "into": "lines", "collect": True, **side}
+    return rig.job([orders], out, sides=[side])
+
+
+def skus(out: Topic) -> list[list[str]]:
+    return [[line["sku"] for line in order["lines"]] for order in out.values()]
+
+
+def test_live_rows_of_every_version_are_collected_by_key(rig: Rig) -> None:
+    orders, lines, out = topics(rig)
+    lines.send({"order": 1, "sku": "second"}, key=b"b", partition=0)
+    lines.send({"order": 1, "sku": "moves"}, {"order": 2, "sku": "moved"}, key=b"c", partition=0)
+    lines.send({"order": 1, "sku": "deleted"}, None, key=b"d", partition=1)
+    lines.send({"order": 1, "sku": "keyless"}, partition=1)
+    orders.send({"id": 1}, {"id": 2}, {"id": 3})
+    service = rig.start(collect(rig, orders, lines, out))
+    out.await_records(3)
+
+    lines.register(record("Line", qty=("int", 1), order="int", sku="string"))
+    lines.send({"order": 1, "sku": "first", "qty": 5}, key=b"a", partition=1)
+    orders.send({"id": 1})
+    assert out.await_values(4)[3]["lines"] == [
+        {"order": 1, "no": None, "sku": "first", "qty": 5},
+        {"order": 1, "no": None, "sku": "second", "qty": 1},
+    ]
+    assert skus(out)[:3] == [["second"], ["moved"], []]
+    service.await_metric("avroweld_enrich_hits_total", 3)
+    assert service.metric("avroweld_enrich_misses_total", cause="no_key") == 1
+    assert service.metric("avroweld_bad_records_total", reason="no_key") == 1
+    side = service.status()["inputs"][1]["side"]
+    assert (side["collect"], side["keys"]) == (True, 3)
+
+
+def test_an_array_that_does_not_fit_is_a_bad_record_that_names_its_key(rig: Rig) -> None:
+    orders, lines, out = topics(rig, **{"max.message.bytes": 100_000})
+    dead = rig.topic("dead")
+    sizes = {1: 10_000, 2: 935, 3: 900}  # far too many, just too many, and many
+    for order, count in sizes.items():
+        for n in range(count):
+            lines.enqueue({"order": order, "sku": f"{n:0105}"}, key=f"{order}.{n:05}".encode())
+    rig.kafka.flush()
+    for order in (1, 2, 3, 3, 3, 3, 4):
+        orders.send({"id": order}, key=f"order-{order}".encode())
+    job = collect(rig, orders, lines, out)
+    job.update(dead_letter={"topic": dead})
+    rig.run(job)
+
+    assert skus(out) == [[f"{n:0105}" for n in range(900)]] * 4 + [[]]
+    letters = dead.read()
+    assert [letter.header("avroweld.reason") for letter in letters] == ["too_large"] * 2
+    messages = [letter.header("avroweld.error") or "" for letter in letters]
+    for order, message in enumerate(messages, 1):
+        assert f"`lines` of key `order-{order}`" in message and f"order = `{order}`" in message
+    assert 100_000 < int(messages[0].partition("over ")[2].split()[0]) < 150_000
+
+
+def test_no_rows_are_a_miss_that_can_be_waited_for(rig: Rig) -> None:
+    orders, lines, out = topics(rig)
+    orders.send({"id": 1})
+    service = rig.start(collect(rig, orders, lines, out, wait="10m", on_miss="drop"))
+    service.wait_for(lambda: service.status()["inputs"][1]["side"]["held_records"], "the hold")
+    lines.send({"order": 1, "sku": "late"}, key=b"a")
+    out.await_records(1)
+    assert skus(out) == [["late"]]
+
+
+def test_a_published_array_does_not_become_a_record(rig: Rig) -> None:
+    orders, lines, out = topics(rig)
+    job = collect(rig, orders, lines, out)
+    assert "lines, collected by key" in rig.command("plan", job).stdout
+    rig.run(job)
+    service = rig.run(job, "--set", "sides.0.collect=false", status=3)
+    assert "published as an array" in service.stderr and "set `collect: true`" in service.stderr
+
+
+@pytest.mark.parametrize(
+    ("side", "words"),
+    [
+        ({"into": None}, "sides.0.collect: needs `into`"),
+        ({"match": "key"}, "needs a `match` by fields"),
+        ({"match": None}, "needs a `match` by fields"),
+        ({"as_of": "event_time"}, "needs `as_of: now`"),
+        ({"collect": "yes"}, "`false` or `true`"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(rig: Rig, side: dict[str, Any], words: str) -> None:
+    side = {"topic": "lines", "match": MATCH, "into": "lines", "collect": True, **side}
+    job = rig.job([{"topic": "orders"}], {"topic": "out"}, sides=[side])
+    assert words in rig.command("plan", job, status=2).stderr
