@@ -2,7 +2,7 @@
 
 #include "lib/avro/convert.h"
 #include "lib/expr/codec.h"
-#include "lib/expr/typing.h"
+#include "lib/expr/value_type.h"
 
 static bool to_text(const struct aw_term *term, struct aw_expr_workspace *work,
                     struct aw_datum *value)

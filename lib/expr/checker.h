@@ -6,22 +6,34 @@
 #include "lib/expr/syntax.h"
 #include "lib/expr/term.h"
 
+struct aw_checker;
+typedef const struct aw_term *aw_check_rule(struct aw_checker *checker,
+                                            const struct aw_syntax *syntax);
+
 struct aw_checker {
     struct aw_arena *arena;
     const struct aw_expr *expr;
     const struct aw_expr_scope *scope;
     struct aw_expr_workspace *workspace; /* for folding */
     struct aw_error *err;
+    /* For a rule's operands, so that no rule depends on the others. */
+    aw_check_rule *any;
+    aw_check_rule *unread;
 };
 
-typedef const struct aw_term *aw_check_rule(struct aw_checker *checker,
-                                            const struct aw_syntax *syntax);
-
 /* Any syntax. */
-aw_check_rule aw_check;
+static inline const struct aw_term *aw_check(struct aw_checker *checker,
+                                             const struct aw_syntax *syntax)
+{
+    return checker->any(checker, syntax);
+}
 
-/* The same, but a path or a header is left AW_CATEGORY_ENCODED. */
-aw_check_rule aw_check_unread;
+/* The same, but a path is left AW_CATEGORY_ENCODED. */
+static inline const struct aw_term *aw_check_unread(struct aw_checker *checker,
+                                                    const struct aw_syntax *syntax)
+{
+    return checker->unread(checker, syntax);
+}
 
 /* Each kind of syntax. */
 aw_check_rule aw_check_literal, aw_check_reference, aw_check_subscript, aw_check_field;

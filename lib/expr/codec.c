@@ -2,7 +2,7 @@
 
 #include "lib/avro/text.h"
 #include "lib/expr/decimal.h"
-#include "lib/expr/typing.h"
+#include "lib/expr/value_type.h"
 
 static bool decode(const struct aw_term *term, struct aw_expr_workspace *work,
                    struct aw_datum *value)

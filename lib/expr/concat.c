@@ -1,6 +1,7 @@
 /* ||, concat and concat_ws, which take any leaf by its text form. */
 #include "lib/expr/cast.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/typing.h"
 
 enum style {

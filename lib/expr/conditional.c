@@ -1,6 +1,7 @@
 /* What chooses one of several values: CASE, coalesce, nullif, greatest and least. */
 #include "lib/expr/compare.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/reference.h"
 #include "lib/expr/typing.h"
 

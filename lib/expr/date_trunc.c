@@ -3,6 +3,7 @@
 
 #include "lib/avro/temporal.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/typing.h"
 
 #define SECOND INT64_C(1000000000)

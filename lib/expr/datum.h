@@ -68,7 +68,8 @@ struct aw_expr_workspace {
     struct aw_buffer text;
     struct aw_buffer spare;
     mpz_t numbers[3];
-    struct aw_matcher *matcher;
+    struct aw_matcher *matcher; /* made on first use, in `lasting` */
+    struct aw_arena lasting;
 };
 
 /* Forgets the last run's values, and allows the next `limit` bytes. */

@@ -10,8 +10,7 @@ struct aw_function {
     size_t most;
     aw_check_rule *check;
 
-    /* Of one that needs no rule of its own. An argument is `s` for a string, `i` for an integer or
-     * `?` for anything. */
+    /* For aw_check_operands, if that is all its rule. */
     const char *parameters;
     enum aw_kind result;
     aw_operation *operation;
@@ -22,14 +21,6 @@ const struct aw_function *aw_function_named(const char *name);
 
 /* Ends with NULL. */
 const char *const *aw_function_names(struct aw_arena *arena);
-
-/* A strict term on the syntax's operands, with its `flags` for a number. */
-struct aw_term *aw_check_operands(struct aw_checker *checker, const struct aw_syntax *syntax,
-                                  const char *parameters, aw_operation *operation,
-                                  enum aw_kind result);
-
-/* The operator or function as messages name it. */
-const char *aw_syntax_name(struct aw_checker *checker, const struct aw_syntax *syntax);
 
 aw_check_rule aw_check_coalesce, aw_check_nullif, aw_check_greatest, aw_check_least;
 aw_check_rule aw_check_abs, aw_check_round, aw_check_floor, aw_check_ceil;

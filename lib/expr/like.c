@@ -1,6 +1,7 @@
 /* LIKE and ILIKE. */
 #include "lib/expr/characters.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/regex.h"
 
 static const char ends_badly[] = "a LIKE pattern must not end with its escape character, \\";

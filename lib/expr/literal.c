@@ -6,7 +6,7 @@
 
 #include "lib/avro/temporal.h"
 #include "lib/expr/codec.h"
-#include "lib/expr/typing.h"
+#include "lib/expr/value_type.h"
 
 static struct aw_term *literal_at(struct aw_checker *checker, const struct aw_term *place,
                                   const struct aw_type *type, struct aw_datum value)

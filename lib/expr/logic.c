@@ -1,6 +1,7 @@
 /* SQL's three-valued logic. Operands are evaluated from the left, and no further than needed. */
 #include "lib/expr/compare.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/reference.h"
 #include "lib/expr/typing.h"
 

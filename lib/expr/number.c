@@ -6,6 +6,7 @@
 
 #include "lib/expr/decimal.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/typing.h"
 
 bool aw_require_number(struct aw_checker *checker, const struct aw_term *term, const char *user)

@@ -104,7 +104,7 @@ static bool parse_trim(struct aw_parser *parser, struct aw_syntax *node)
     for (unsigned i = 1; i < AW_COUNT_OF(ends); i++) {
         const struct aw_token *word = parser->next;
         if (aw_token_is(word, ends[i]) &&
-            (word[1].kind != AW_TOKEN_SYMBOL || aw_token_is(word + 1, "("))) {
+            (word[1].kind != AW_TOKEN_SYMBOL || strchr("(+-", word[1].text[0]) != NULL)) {
             node->flags = i;
             parser->next++;
             break;

@@ -1,6 +1,7 @@
 /* A whole expression, checked, and the results that it gives. */
 #include "lib/expr/codec.h"
 #include "lib/expr/compare.h"
+#include "lib/expr/rules.h"
 #include "lib/expr/sort_key.h"
 #include "lib/expr/typing.h"
 
@@ -46,7 +47,8 @@ const struct aw_expr_program *aw_expr_check(struct aw_arena *arena, const struct
                                             const struct aw_expr_scope *scope, struct aw_error *err)
 {
     struct aw_error cause; /* folding leaves errors that are none */
-    struct aw_checker checker = {arena, expr, scope, aw_expr_workspace_create(), &cause};
+    struct aw_checker checker = {arena,  expr,        scope,         aw_expr_workspace_create(),
+                                 &cause, aw_rule_any, aw_rule_unread};
     struct aw_expr_program *program = aw_arena_allocate(arena, 1, sizeof *program);
     bool checked = check(&checker, program);
     aw_expr_workspace_destroy(checker.workspace);

@@ -4,7 +4,6 @@
 #include <pcre2.h>
 #include <stdlib.h>
 
-#include "lib/base/memory.h"
 #include "lib/expr/characters.h"
 
 enum {
@@ -39,9 +38,17 @@ static int count_step(pcre2_callout_block *block, void *data)
     return matcher->steps_left >= 0 ? 0 : PCRE2_ERROR_MATCHLIMIT;
 }
 
-static struct aw_matcher *create_matcher(void)
+static void release_matcher(void *resource)
 {
-    struct aw_matcher *matcher = aw_allocate(1, sizeof *matcher);
+    struct aw_matcher *matcher = resource;
+    pcre2_match_data_free(matcher->data);
+    pcre2_match_context_free(matcher->context);
+}
+
+static struct aw_matcher *create_matcher(struct aw_arena *arena)
+{
+    struct aw_matcher *matcher = aw_arena_allocate(arena, 1, sizeof *matcher);
+    aw_arena_defer(arena, release_matcher, matcher);
     matcher->data = pcre2_match_data_create(AW_REGEX_MAX_GROUP + 1, NULL);
     matcher->context = pcre2_match_context_create(NULL);
     if (matcher->data == NULL || matcher->context == NULL)
@@ -49,15 +56,6 @@ static struct aw_matcher *create_matcher(void)
     pcre2_set_heap_limit(matcher->context, MOST_HEAP_KIB);
     pcre2_set_callout(matcher->context, count_step, matcher);
     return matcher;
-}
-
-void aw_matcher_destroy(struct aw_matcher *matcher)
-{
-    if (matcher == NULL)
-        return;
-    pcre2_match_data_free(matcher->data);
-    pcre2_match_context_free(matcher->context);
-    free(matcher);
 }
 
 static bool read_flags(struct aw_bytes flags, struct usage *usage, uint32_t *options)
@@ -154,7 +152,7 @@ bool aw_search_begin(struct aw_search *search, const struct aw_term *term,
                  pcre2_general_context_create(take_from_workspace, leave, work), &usage, work->err))
         return aw_term_blame(term, work);
     if (work->matcher == NULL)
-        work->matcher = create_matcher();
+        work->matcher = create_matcher(&work->lasting);
     work->matcher->steps_left = aw_steps_allowed(values[0].bytes);
     work->matcher->position = 0;
     *search = (struct aw_search){

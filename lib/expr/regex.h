@@ -15,9 +15,6 @@ static inline int64_t aw_steps_allowed(struct aw_bytes text)
     return AW_PATTERN_BASE_STEPS + AW_PATTERN_STEPS_PER_BYTE * (int64_t)text.size;
 }
 
-/* PCRE2's memory in a workspace. NULL is none yet. */
-void aw_matcher_destroy(struct aw_matcher *matcher);
-
 /* Makes the term a user of its second operand as a pattern, with the operand at `flags` if it has
  * one there. A constant pattern is compiled now, and refused if it is bad. */
 const struct aw_term *aw_regex_prepare(struct aw_checker *checker, struct aw_term *term,

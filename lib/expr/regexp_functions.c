@@ -1,6 +1,7 @@
 /* ~, regexp_replace and regexp_substr. */
 #include "lib/expr/characters.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/regex.h"
 #include "lib/expr/typing.h"
 

@@ -6,6 +6,7 @@
 
 #include "lib/expr/characters.h"
 #include "lib/expr/functions.h"
+#include "lib/expr/operands.h"
 #include "lib/expr/typing.h"
 
 enum {

@@ -3,7 +3,6 @@
 
 #include "lib/base/memory.h"
 #include "lib/expr/datum.h"
-#include "lib/expr/regex.h"
 
 enum {
     FIRST_CAPACITY = 4096
@@ -27,7 +26,7 @@ void aw_expr_workspace_destroy(struct aw_expr_workspace *workspace)
         return;
     for (size_t i = 0; i < AW_COUNT_OF(workspace->numbers); i++)
         mpz_clear(workspace->numbers[i]);
-    aw_matcher_destroy(workspace->matcher);
+    aw_arena_free(&workspace->lasting);
     aw_buffer_free(&workspace->text);
     aw_buffer_free(&workspace->spare);
     aw_arena_free(&workspace->overflow);

@@ -27,8 +27,6 @@ TOLERATED = {
     ("service/metrics/counters", "service/metrics/metrics"),
     ("service/metrics/snapshot", "service/metrics/metrics"),
 }
-# Expressions nest, so their parser and checker recurse through most of the folder.
-TOLERATED_FOLDERS = {Path("lib/expr")}
 
 # For each NAME of NAME.c and NAME.h, the others that it uses, each with one reason.
 Graph = dict[str, dict[str, str]]
@@ -83,6 +81,5 @@ def faults(sources: Mapping[Path, str]) -> list[str]:
 
 
 if __name__ == "__main__":
-    paths = [path for path in map(Path, sys.argv[1:]) if path.parent not in TOLERATED_FOLDERS]
-    files = {path: path.read_text() for path in paths}
+    files = {path: path.read_text() for path in map(Path, sys.argv[1:])}
     sys.exit("\n".join(faults(files)) or None)

@@ -36,7 +36,9 @@ SAMPLE_TEST(text_as_people_write_it_is_read)
            {"\"end\" aNd NoT FALSE", "boolean: true"},
            {"Cast(m AS Decimal( 8 , 3 ))", "decimal(8,3): 125.000"},
            {"trim(LEADING 'Z' FROM s)", "string: ürich 42"},
-           {"trim(trailing from ' a ')", "string:  a"}, {"true = NOT false", "boolean: true"},
+           {"trim(trailing from ' a ')", "string:  a"},
+           {"trim(LEADING -1 || '' FROM '-12')", "string: 2"},
+           {"true = NOT false", "boolean: true"},
            {"NOT i BETWEEN 3 AND 4 AND true", "boolean: true"});
 }
 
