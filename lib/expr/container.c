@@ -67,6 +67,20 @@ static bool skip(const struct aw_type *type, struct aw_cursor *in, size_t depth,
     return skipped;
 }
 
+bool aw_expr_split(const struct aw_type *const *types, size_t count, struct aw_bytes values,
+                   struct aw_expr_argument *arguments, struct aw_error *err)
+{
+    struct aw_cursor in = aw_cursor_over(values);
+    for (size_t i = 0; i + 1 < count; i++) {
+        const uint8_t *start = in.at;
+        if (!skip(types[i], &in, 0, err))
+            return false;
+        arguments[i] = (struct aw_expr_argument){.value = aw_cursor_since(&in, start)};
+    }
+    arguments[count - 1] = (struct aw_expr_argument){.value = {in.at, aw_cursor_left(&in)}};
+    return true;
+}
+
 static struct walk walk_over(const struct aw_term *term, const struct aw_datum *value)
 {
     return (struct walk){.type = term->operands[0]->type, .in = aw_cursor_over(value->bytes)};

@@ -103,6 +103,11 @@ struct aw_expr_argument {
     bool unavailable;
 };
 
+/* Cuts `count` values, which are encoded one after another in the given types, into arguments. */
+AW_MUST_USE bool aw_expr_split(const struct aw_type *const *types, size_t count,
+                               struct aw_bytes values, struct aw_expr_argument *arguments,
+                               struct aw_error *err);
+
 /* Only what the expression refers to is read. */
 struct aw_expr_record {
     const struct aw_expr_argument *arguments; /* one for each reference */

@@ -106,6 +106,12 @@ void aw_timing_rebuild(struct aw_timing *timing)
     timing->loading = true;
 }
 
+void aw_timing_forget(struct aw_timing *timing, size_t side)
+{
+    reset_partitions(&timing->inputs[side], 0);
+    timing->loading = true;
+}
+
 static bool has_timed_side(const struct aw_timing *timing)
 {
     for (size_t i = 0; i < timing->input_count; i++) {

@@ -82,6 +82,9 @@ void aw_timing_open(struct aw_timing *timing, struct aw_watermark *watermark);
 /* The caller empties the timed sides, and reads them again from their starts. */
 void aw_timing_rebuild(struct aw_timing *timing);
 
+/* The caller empties this one side, and reads it again. A timed one needs a rebuild too. */
+void aw_timing_forget(struct aw_timing *timing, size_t side);
+
 void aw_timing_plan(struct aw_timing *timing, int64_t wall_clock);
 
 /* Whether each of the input's partitions has been read to an end that was asked for. */

@@ -61,7 +61,7 @@ static const char *input_name(struct aw_arena *arena, const struct aw_field *pub
 
 bool aw_continue_by_name(struct aw_arena *arena, const struct group *group,
                          const struct aw_table *by_name, const struct aw_field *field,
-                         const char *source_field, struct column *column)
+                         const struct aw_reconcile_request *top, struct column *column)
 {
     struct provenance from;
     *column = (struct column){.name = field->name, .lacking = group->count > 0, .published = field};
@@ -70,22 +70,21 @@ bool aw_continue_by_name(struct aw_arena *arena, const struct group *group,
     column->name = input_name(arena, field);
     struct column *supplied = aw_named_get(by_name, column->name);
     if (supplied == NULL || supplied->published != NULL)
-        return !aw_group_excludes(group, column->name) || aw_same_name(field->name, source_field);
+        return !aw_group_excludes(group, column->name) || aw_adds_field(top, field->name);
     supplied->published = field;
     *column = *supplied;
     return true;
 }
 
 struct columns aw_columns_by_name(struct aw_arena *arena, const struct group *group,
-                                  const char *source_field)
+                                  const struct aw_reconcile_request *top)
 {
     struct aw_table by_name = {0};
     struct columns supplied = aw_gather_columns(arena, group, &by_name);
     struct columns columns = {0};
     for (size_t i = 0; group->published != NULL && i < group->published->count; i++) {
         struct column column;
-        if (aw_continue_by_name(arena, group, &by_name, &group->published->fields[i], source_field,
-                                &column))
+        if (aw_continue_by_name(arena, group, &by_name, &group->published->fields[i], top, &column))
             AW_PUSH(arena, columns.items, columns.count, column);
     }
     for (size_t i = 0; i < supplied.count; i++) {

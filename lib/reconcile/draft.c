@@ -4,6 +4,21 @@
 
 #include "lib/reconcile/support.h"
 
+bool aw_computes(struct aw_computed_list computed, const char *name)
+{
+    for (size_t i = 0; i < computed.count; i++) {
+        if (strcmp(computed.items[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool aw_adds_field(const struct aw_reconcile_request *request, const char *name)
+{
+    return request != NULL &&
+           (aw_same_name(request->source_field, name) || aw_computes(request->computed, name));
+}
+
 const struct shape *aw_slot_text_source(const struct slot *slot)
 {
     if (slot->form_count != 1 || !aw_is_bare_string(&slot->forms[0]->type))

@@ -42,6 +42,8 @@ struct column {
     bool is_into;  /* each strand is a side's whole record */
     bool collects; /* and the slot's one form is an array of those */
     bool is_dropped;
+    bool is_computed;                 /* by `output.compute` */
+    bool is_replaced;                 /* by one that is, and so dropped */
     bool has_new_source;              /* so `provenance` replaces the published one */
     int owner;                        /* at the top level: its share */
     struct drop_rule *inner_drops;    /* what `output.drop` says of its fields, or NULL */
@@ -54,10 +56,22 @@ struct aw_reconcile_detail {
     struct aw_reconcile_request request;
     const struct subject *subjects; /* in order of inputs */
     size_t subject_count;
-    const size_t *shares; /* of each input */
+    const struct subject *computed; /* `output.compute`, or NULL */
+    const size_t *shares;           /* of each input */
     size_t share_count;
     const struct slot *top;
 };
+
+/* Whether this is the first of the two passes that `output.compute` takes. */
+static inline bool aw_is_typing_computed(const struct aw_reconcile_request *request)
+{
+    return request->computed.count > 0 && request->computed.items->type == NULL;
+}
+
+bool aw_computes(struct aw_computed_list computed, const char *name);
+
+/* Whether the job adds a top-level field of this name after the selection. Accepts NULL. */
+bool aw_adds_field(const struct aw_reconcile_request *request, const char *name);
 
 /* The index in the slot's union of its form number `index`. */
 static inline size_t aw_slot_branch(const struct slot *slot, size_t index)
@@ -104,6 +118,10 @@ AW_MUST_USE bool aw_prepare_subjects(struct aw_arena *arena, struct aw_reconcile
 /* Decides the output. NULL, with AW_ERROR_SCHEMA, where the policy or a limit forbids it. */
 AW_MUST_USE const struct slot *
 aw_merge(struct aw_arena *arena, const struct aw_reconcile_detail *detail, struct aw_error *err);
+
+/* Decides the slot of a column that is in no record. Fails as aw_merge does. */
+AW_MUST_USE bool aw_merge_column(struct aw_arena *arena, const struct aw_reconcile_detail *detail,
+                                 struct column *column, struct aw_error *err);
 
 /* The schema to publish: encoded as `top` is, with each name defined once. */
 AW_MUST_USE const struct aw_type *aw_name_types(struct aw_arena *arena, const struct slot *top);

@@ -90,11 +90,16 @@ static json_t *explain_shape(struct explainer *explainer, const struct step *ste
                              const struct slot *slot, const struct shape *shape)
 {
     const struct member *newest = aw_shape_newest(shape);
-    return json_pack(
-        "{s:s, s:s, s:i, s:s}", "path", own_path(&explainer->arena, step, shape->subject), "type",
-        aw_type_text(&explainer->arena, newest->type), "version",
-        shape->subject->input->writers[newest->writer].version, "conversion",
-        step != NULL && step->column->collects ? "collect" : conversion(explainer, slot, shape));
+    const struct strand *strand =
+        step != NULL ? aw_column_strand(step->column, shape->subject) : NULL;
+    bool is_computed = strand != NULL && strand->is_computed;
+    return json_pack("{s:s, s:s, s:i, s:s}", "path",
+                     is_computed ? strand->name : own_path(&explainer->arena, step, shape->subject),
+                     "type", aw_type_text(&explainer->arena, newest->type), "version",
+                     shape->subject->input->writers[newest->writer].version, "conversion",
+                     is_computed                              ? "compute"
+                     : step != NULL && step->column->collects ? "collect"
+                                                              : conversion(explainer, slot, shape));
 }
 
 static json_t *explain_source_field(const struct aw_reconcile_request *request, size_t input)
@@ -116,8 +121,9 @@ static void add_field(struct explainer *explainer, json_t *list, const char *pat
         json_array_append_new(inputs,
                               is_source_field ? explain_source_field(request, i) : json_null());
     for (size_t i = slot->shape_count; !is_source_field && i-- > 0;) {
-        json_array_set_new(inputs, slot->shapes[i]->subject->input_index,
-                           explain_shape(explainer, step, slot, slot->shapes[i]));
+        if (slot->shapes[i]->subject != explainer->detail->computed)
+            json_array_set_new(inputs, slot->shapes[i]->subject->input_index,
+                               explain_shape(explainer, step, slot, slot->shapes[i]));
     }
     json_array_append_new(list,
                           json_pack("{s:s, s:s, s:o}", "path", path, "type",
@@ -139,6 +145,8 @@ static bool explain_record(struct explainer *explainer, const char *path, const 
         aw_warn_of_fields(explainer->warnings, arena, path, form);
     bool recursive = false;
     for (size_t i = 0; i < form->column_count; i++) {
+        if (form->columns[i].is_replaced)
+            continue;
         struct step step = {outer, &form->columns[i]};
         const char *inner = aw_path_join(arena, path, form->type.fields[i].name);
         add_field(explainer, step.column->is_dropped ? explainer->dropped : explainer->fields,

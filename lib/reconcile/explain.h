@@ -22,7 +22,8 @@
  *         {"path": "ship.zip",           in the input's own spelling; "" for an `into`
  *          "type": "int",                in its newest version that has the field
  *          "version": 3,
- *          "conversion": "text"}]}],     copy, fields, widen, convert, text, cast or constant
+ *          "conversion": "text"}]}],     copy, fields, widen, convert, text, cast, constant
+ *                                        or compute
  *    "dropped": [...],                   what `output.drop` takes, each as in "fields"
  *    "warnings": [
  *      {"kind": "case",                  case, doc, widen, string, coarse or dropped

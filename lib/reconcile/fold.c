@@ -385,6 +385,24 @@ static struct shape *fold_members(struct folder *folder, struct member *members,
     return shape;
 }
 
+static const struct shape *fold_top(struct folder *folder, struct member *members,
+                                    struct aw_error *err)
+{
+    const struct subject *subject = folder->subject;
+    const struct shape *shape = fold_members(folder, members, subject->writer_count);
+    aw_arena_free(&folder->scratch);
+    if (shape == NULL) {
+        aw_error_set(err, AW_ERROR_SCHEMA,
+                     "the versions of subject %s have over %d fields, or nest over %d deep, when "
+                     "taken together",
+                     subject->input->writers[subject->first_writer].subject, MOST_STRANDS,
+                     AW_RECONCILE_MAX_DEPTH);
+        aw_error_advise(err, "delete the versions that no record of %s uses any more",
+                        subject->input->topic);
+    }
+    return shape;
+}
+
 const struct shape *aw_fold(struct aw_arena *arena, const struct subject *subject, bool wrap,
                             struct aw_error *err)
 {
@@ -398,16 +416,15 @@ const struct shape *aw_fold(struct aw_arena *arena, const struct subject *subjec
     for (size_t i = 0; i < subject->writer_count; i++)
         aw_find_renamed_fields(&folder.scratch, subject->input, members[i].type, !wrap,
                                &folder.renamed);
-    const struct shape *shape = fold_members(&folder, members, subject->writer_count);
-    aw_arena_free(&folder.scratch);
-    if (shape == NULL) {
-        aw_error_set(err, AW_ERROR_SCHEMA,
-                     "the versions of subject %s have over %d fields, or nest over %d deep, when "
-                     "taken together",
-                     subject->input->writers[subject->first_writer].subject, MOST_STRANDS,
-                     AW_RECONCILE_MAX_DEPTH);
-        aw_error_advise(err, "delete the versions that no record of %s uses any more",
-                        subject->input->topic);
-    }
-    return shape;
+    return fold_top(&folder, members, err);
+}
+
+const struct shape *aw_fold_constant(struct aw_arena *arena, const struct subject *subject,
+                                     const struct aw_type *type, struct aw_error *err)
+{
+    struct member *members = aw_arena_allocate(arena, subject->writer_count, sizeof *members);
+    for (size_t i = 0; i < subject->writer_count; i++)
+        members[i] = (struct member){.writer = subject->first_writer + i, .type = type};
+    struct folder folder = {.arena = arena, .subject = subject, .earliest_reached = SIZE_MAX};
+    return fold_top(&folder, members, err);
 }

@@ -1,9 +1,11 @@
 /* `append.layout: identical`: compares the inputs' latest schemas, position by position. */
+#include "lib/reconcile/computed.h"
 #include "lib/reconcile/convert.h"
 #include "lib/reconcile/draft.h"
+#include "lib/reconcile/select.h"
 #include "lib/reconcile/support.h"
 
-/* One subject's latest schema, after the selection, as a subject of its own. */
+/* One subject's latest schema, after the selection and `compute`, as a subject of its own. */
 struct layout {
     struct aw_reconcile_input input;
     struct aw_writer writer;
@@ -27,17 +29,23 @@ struct place {
 static bool take_latest(struct aw_arena *arena, const struct subject *subject,
                         struct layout *layout, struct aw_error *err)
 {
-    const struct shape *shape = subject->selected;
+    const struct shape *shape = aw_select(arena, subject->whole, &subject->input->selection, err);
+    if (shape == NULL)
+        return false;
     const struct member *latest = aw_shape_newest(shape);
     while (latest > shape->members && subject->input->writers[latest->writer].version == 0)
         latest--;
     layout->origin = aw_writer_text(arena, subject, latest->writer);
     layout->writer = subject->input->writers[latest->writer];
     layout->writer.schema = aw_map_selected(arena, shape, latest)->to;
-    layout->input = (struct aw_reconcile_input){
-        .topic = subject->input->topic, .writers = &layout->writer, .writer_count = 1};
+    layout->input = (struct aw_reconcile_input){.topic = subject->input->topic,
+                                                .computed = subject->input->computed,
+                                                .writers = &layout->writer,
+                                                .writer_count = 1};
     layout->subject = (struct subject){.input = &layout->input, .writer_count = 1};
     layout->subject.whole = aw_fold(arena, &layout->subject, true, err);
+    if (layout->subject.whole != NULL)
+        layout->subject.whole = aw_add_computed(arena, layout->subject.whole, err);
     return layout->subject.whole != NULL;
 }
 

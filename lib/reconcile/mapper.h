@@ -19,3 +19,7 @@ size_t aw_form_index(const struct slot *slot, const struct shape *shape,
 const struct aw_mapping *aw_map_form(struct mapper *mapper, const struct form *form,
                                      const struct shape *shape, const struct member *member,
                                      size_t branch);
+
+/* From all of a member's branches to the slot. */
+const struct aw_mapping *aw_map_member(struct mapper *mapper, const struct slot *slot,
+                                       const struct shape *shape, const struct member *member);

@@ -11,14 +11,12 @@ struct record_key {
     size_t writer;
 };
 
-static const struct aw_mapping *map_member(struct mapper *mapper, const struct slot *slot,
-                                           const struct shape *shape, const struct member *member);
-
 static const struct aw_mapping *map_topic_name(struct mapper *mapper, const struct slot *slot)
 {
     const struct member text = {.type = aw_type_primitive(AW_STRING)};
     json_t *topic = aw_arena_keep_json(mapper->arena, json_string(mapper->subject->input->topic));
-    return aw_map_constant(mapper->arena, topic, map_member(mapper, slot, slot->shapes[0], &text));
+    return aw_map_constant(mapper->arena, topic,
+                           aw_map_member(mapper, slot, slot->shapes[0], &text));
 }
 
 static const struct aw_mapping *map_column(struct mapper *mapper, const struct column *column,
@@ -32,13 +30,13 @@ static const struct aw_mapping *map_column(struct mapper *mapper, const struct c
     const struct member *member = aw_shape_member(strand->shape, writer);
     if (member != NULL) {
         *source = member->position;
-        return map_member(mapper, column->slot, strand->shape, member);
+        return aw_map_member(mapper, column->slot, strand->shape, member);
     }
     member = aw_strand_default(strand, writer);
     if (member == NULL)
         return aw_map_absent(mapper->arena, column->slot->type);
     return aw_map_constant(mapper->arena, member->field->default_value,
-                           map_member(mapper, column->slot, strand->shape, member));
+                           aw_map_member(mapper, column->slot, strand->shape, member));
 }
 
 static const struct aw_mapping *map_record(struct mapper *mapper, struct record_key key,
@@ -71,8 +69,8 @@ const struct aw_mapping *aw_map_form(struct mapper *mapper, const struct form *f
         return map_record(mapper, (struct record_key){form, variant, member->writer}, from);
     struct aw_mapping *mapping =
         aw_mapping_new(mapper->arena, AW_MAPPING_ELEMENTS, from, &form->type, 1);
-    mapping->children[0] = map_member(mapper, form->element, variant->element,
-                                      aw_shape_member(variant->element, member->writer));
+    mapping->children[0] = aw_map_member(mapper, form->element, variant->element,
+                                         aw_shape_member(variant->element, member->writer));
     return mapping;
 }
 
@@ -87,8 +85,8 @@ size_t aw_form_index(const struct slot *slot, const struct shape *shape,
     return (size_t)(entry - slot->forms);
 }
 
-static const struct aw_mapping *map_member(struct mapper *mapper, const struct slot *slot,
-                                           const struct shape *shape, const struct member *member)
+const struct aw_mapping *aw_map_member(struct mapper *mapper, const struct slot *slot,
+                                       const struct shape *shape, const struct member *member)
 {
     const struct aw_mapping **branches = aw_branch_mappings(mapper->arena, member->type);
     for (size_t i = 0; i < aw_branch_count(member->type); i++) {
@@ -123,5 +121,17 @@ const struct aw_mapping *aw_reconciled_mapping(struct aw_arena *arena,
     if (into != NULL && into->collects)
         slot = into->slot->forms[0]->element;
     const struct shape *shape = mapper.subject->selected;
-    return map_member(&mapper, slot, shape, aw_shape_member(shape, writer));
+    return aw_map_member(&mapper, slot, shape, aw_shape_member(shape, writer));
+}
+
+const struct aw_mapping *aw_reconciled_computed_mapping(struct aw_arena *arena,
+                                                        const struct aw_reconciled *reconciled)
+{
+    const struct aw_reconcile_detail *detail = reconciled->detail;
+    struct mapper mapper = {.arena = arena,
+                            .subject = detail->computed,
+                            .shared_top = detail->top->forms[0],
+                            .share = (int)detail->share_count - 1};
+    const struct shape *shape = detail->computed->selected;
+    return aw_map_member(&mapper, detail->top, shape, shape->members);
 }

@@ -244,6 +244,28 @@ const struct aw_mapping *aw_reconciled_row_text(struct aw_arena *arena,
     return text_of_member(&mapper, source, path);
 }
 
+const struct aw_mapping *aw_result_text(struct aw_arena *arena, const struct aw_type *type,
+                                        const struct aw_side_types *side)
+{
+    struct text_mapper mapper = begin_text(arena, side);
+    const struct aw_mapping **branches = aw_branch_mappings(arena, type);
+    for (size_t i = 0; i < aw_branch_count(type); i++) {
+        const struct aw_type *branch = aw_branch_at(type, i);
+        branches[i] =
+            branch->kind == AW_NULL
+                ? aw_map_null(arena, mapper.text)
+                : aw_map_into(arena, aw_map_to_match_text(arena, branch, side), mapper.text, 1);
+    }
+    struct aw_field *field = aw_arena_allocate(arena, 1, sizeof *field);
+    field->type = type;
+    struct aw_type *from = aw_type_copy(arena, mapper.holder);
+    from->fields = field;
+    int *source = NULL;
+    struct aw_mapping *mapping = aw_mapping_new_record(arena, from, mapper.holder, &source);
+    mapping->children[0] = aw_map_branches(arena, type, mapper.text, branches);
+    return mapping;
+}
+
 const struct aw_mapping *aw_mapping_to_text(struct aw_arena *arena, const struct aw_type *schema)
 {
     const struct aw_type *string = aw_type_primitive(AW_STRING);

@@ -1,6 +1,7 @@
 /* Merges the subjects' shapes and the published schema into the draft of the output. */
 #include "lib/reconcile/merger.h"
 
+#include "lib/reconcile/computed.h"
 #include "lib/reconcile/provenance.h"
 #include "lib/reconcile/strict.h"
 #include "lib/reconcile/support.h"
@@ -173,6 +174,8 @@ static bool fill_record(struct merger *merger, struct form *form, const struct g
     name_fields(merger->arena, columns, fields);
     if (!aw_check_into_names(merger, columns, fields))
         return false;
+    if (merger->trail_length == 0 && merger->detail->computed != NULL)
+        aw_place_output_computed(merger, &columns, &fields);
     form->type.fields = fields;
     form->type.count = aw_set_dropped_aside(merger, &columns, fields);
     form->columns = columns.items;
@@ -358,7 +361,7 @@ static struct form *merge_top_record(struct merger *merger, const struct group *
         if (!aw_columns_side_by_side(merger, top, &columns))
             return NULL;
     } else if (request->source_field != NULL) {
-        columns = aw_columns_by_name(merger->arena, top, request->source_field);
+        columns = aw_columns_by_name(merger->arena, top, request);
         if (!aw_add_source_field(merger, &columns))
             return NULL;
     } else {
@@ -377,7 +380,9 @@ static bool settle_top_record(struct merger *merger, struct slot *slot)
         return false;
     merger->depth++;
     struct form *form = merge_top_record(merger, &top);
-    if (form == NULL || !aw_finish_drops(merger, form))
+    /* A path may lead into a computed field, which has no type in the first pass. */
+    bool is_final = !aw_is_typing_computed(&merger->detail->request);
+    if (form == NULL || (is_final && !aw_finish_drops(merger, form)))
         return false;
     const char *record_name = merger->detail->request.record_name;
     if (record_name != NULL)
@@ -398,4 +403,11 @@ const struct slot *aw_merge(struct aw_arena *arena, const struct aw_reconcile_de
     bool settled = detail->request.combination == AW_COMBINE_KEYS ? settle_slot(&merger, top, false)
                                                                   : settle_top_record(&merger, top);
     return settled ? top : NULL;
+}
+
+bool aw_merge_column(struct aw_arena *arena, const struct aw_reconcile_detail *detail,
+                     struct column *column, struct aw_error *err)
+{
+    struct merger merger = {.arena = arena, .detail = detail, .err = err};
+    return settle_column(&merger, column);
 }

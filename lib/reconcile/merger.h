@@ -54,12 +54,12 @@ bool aw_group_excludes(const struct group *group, const char *name);
  * False if a selection excludes the field. */
 AW_MUST_USE bool aw_continue_by_name(struct aw_arena *arena, const struct group *group,
                                      const struct aw_table *by_name, const struct aw_field *field,
-                                     const char *source_field, struct column *column);
+                                     const struct aw_reconcile_request *top, struct column *column);
 
-/* The published columns in their order, then the new ones. No selection excludes the field
- * `source_field`, which may be NULL. */
+/* The published columns in their order, then the new ones. `top` is the request at the top
+ * level, else NULL: no selection excludes a field that the job adds there. */
 struct columns aw_columns_by_name(struct aw_arena *arena, const struct group *group,
-                                  const char *source_field);
+                                  const struct aw_reconcile_request *top);
 
 /* Makes one of the top level's columns the `source_field`. */
 AW_MUST_USE bool aw_add_source_field(struct merger *merger, struct columns *columns);

@@ -110,6 +110,8 @@ static bool has_sibling(struct columns columns, const struct column *column, con
 static void apply_rule(struct merger *merger, struct columns columns, struct column *column,
                        const char *name)
 {
+    if (column->is_replaced)
+        return;
     struct drop_rule *rule = aw_named_get(&merger->drops->children, name);
     size_t count = 0;
     const char **former_names = aw_column_former_names(merger->arena, column, &count);

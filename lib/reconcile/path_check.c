@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "lib/reconcile/draft.h"
 #include "lib/reconcile/support.h"
 
 enum {
@@ -112,7 +113,8 @@ bool aw_selection_check(const struct subject *subjects, size_t count, struct aw_
     const struct aw_selection *selection = &subjects->input->selection;
     bool valid = true;
     for (size_t i = 0; valid && i < selection->field_count; i++)
-        valid = aw_path_check(subjects, count, "fields", selection->fields[i], false, err);
+        valid = aw_computes(subjects->input->computed, selection->fields[i]) ||
+                aw_path_check(subjects, count, "fields", selection->fields[i], false, err);
     for (size_t i = 0; valid && i < selection->drop_count; i++)
         valid = aw_path_check(subjects, count, "drop", selection->drops[i], false, err);
     for (size_t i = 0; valid && i < selection->rename_count; i++)

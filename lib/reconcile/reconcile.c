@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "lib/reconcile/computed.h"
 #include "lib/reconcile/properties.h"
 #include "lib/reconcile/select.h"
 #include "lib/reconcile/support.h"
@@ -32,6 +33,8 @@ static bool select_subject(struct aw_arena *arena, struct subject *subject, stru
     const struct aw_selection *selection = &subject->input->selection;
     struct aw_selection casts = {.casts = selection->casts, .cast_count = selection->cast_count};
     subject->selected = aw_select(arena, subject->whole, selection, err);
+    if (subject->selected != NULL)
+        subject->selected = aw_add_computed(arena, subject->selected, err);
     if (subject->selected != NULL)
         subject->cast_only = aw_select(arena, subject->whole, &casts, err);
     return subject->cast_only != NULL;
@@ -136,6 +139,8 @@ bool aw_reconcile(struct aw_arena *arena, const struct aw_reconcile_request *req
     if (!aw_prepare_subjects(arena, detail, err))
         return false;
     number_shares(arena, detail);
+    if (!aw_fold_output_computed(arena, detail, err))
+        return false;
     detail->top = aw_merge(arena, detail, err);
     if (detail->top == NULL)
         return false;

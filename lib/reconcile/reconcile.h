@@ -31,6 +31,15 @@ struct aw_selection {
     size_t cast_count;
 };
 
+/* The results of a `compute`. A record of them is their encodings, one after another. */
+struct aw_computed_list {
+    const struct aw_computed {
+        const char *name;
+        const struct aw_type *type;
+    } * items;
+    size_t count;
+};
+
 struct aw_writer {
     const struct aw_type *schema;
     const char *subject; /* versions of one subject fold; subjects of one input merge */
@@ -51,6 +60,8 @@ struct aw_reconcile_input {
     struct aw_selection selection;
     const struct aw_rename *aliases; /* its `aliases`, which apply before the selection */
     size_t alias_count;
+    /* Its mappings to the output and the row then read these values, and the record behind them. */
+    struct aw_computed_list computed;
     const struct aw_writer *writers; /* each subject's versions together, oldest first */
     size_t writer_count;
     enum aw_role role;
@@ -80,6 +91,9 @@ struct aw_reconcile_request {
     const char *source_field;        /* or NULL */
     const char *const *drops;        /* `output.drop`: dotted paths, by output names */
     size_t drop_count;
+    /* `output.compute`. Its types follow from the row, so reconcile first with all of them NULL:
+     * that result serves only to find paths in the row. */
+    struct aw_computed_list computed;
 };
 
 enum {
@@ -90,10 +104,11 @@ struct aw_reconciled {
     const struct aw_type *output;
     bool changed; /* from the published schema, or there is none */
     /* A row is made of shares: 0 is an input's record, whichever input, and each side has the next
-     * number. With no sides, an input's mapping gives the whole output record. */
+     * number; `output.compute` has the last. With one share, an input's mapping gives the whole
+     * output record. */
     size_t share_count;
     const size_t *shares; /* for each of the request's inputs */
-    /* With sides: for each output field the share that supplies it. AW_NO_OWNER is a published
+    /* With several: for each output field the share that supplies it. AW_NO_OWNER is a published
      * field that none does any more, and is always null. */
     const int *owners;
     const struct aw_reconcile_detail *detail;
@@ -109,6 +124,10 @@ AW_MUST_USE const struct aw_mapping *aw_reconciled_mapping(struct aw_arena *aren
                                                            const struct aw_reconciled *reconciled,
                                                            size_t input, size_t writer,
                                                            struct aw_error *err);
+
+/* The mapping from the record of `output.compute`'s results to their share. */
+AW_MUST_USE const struct aw_mapping *
+aw_reconciled_computed_mapping(struct aw_arena *arena, const struct aw_reconciled *reconciled);
 
 /* The types that a side has for one part of its match, oldest first. */
 struct aw_side_types {
@@ -142,6 +161,11 @@ AW_MUST_USE const struct aw_mapping *
 aw_reconciled_row_text(struct aw_arena *arena, const struct aw_reconciled *reconciled, size_t input,
                        size_t writer, const char *path, const struct aw_side_types *side,
                        struct aw_error *err);
+
+/* The same for an expression's result, which is encoded as a field is. */
+AW_MUST_USE const struct aw_mapping *aw_result_text(struct aw_arena *arena,
+                                                    const struct aw_type *type,
+                                                    const struct aw_side_types *side);
 
 /* The same for a whole value of any schema, such as a key. */
 AW_MUST_USE const struct aw_mapping *aw_mapping_to_text(struct aw_arena *arena,

@@ -60,7 +60,7 @@ static bool was_named(const struct column *column, struct aw_bytes name)
 const struct column *aw_row_column(const struct form *record, struct aw_bytes name)
 {
     for (size_t i = 0; i < record->column_count; i++) {
-        if (aw_column_is_supplied(&record->columns[i]) &&
+        if (aw_column_is_supplied(&record->columns[i]) && !record->columns[i].is_computed &&
             is_named(record->type.fields[i].name, name))
             return &record->columns[i];
     }

@@ -19,7 +19,7 @@ struct subject {
     size_t first_writer;
     size_t writer_count;
     const struct shape *whole;
-    const struct shape *selected;
+    const struct shape *selected;  /* with the computed fields */
     const struct shape *cast_only; /* side by side: what `match` paths see */
 };
 
@@ -55,6 +55,7 @@ struct strand {
     const struct member *default_from; /* the newest with a valid default, or NULL */
     bool lacking;                      /* some version has neither the field nor a default */
     bool renamed;
+    bool is_computed;
 };
 
 struct variant {
@@ -84,6 +85,11 @@ static inline bool aw_variant_is_scalar(const struct variant *variant)
  * name, whose one field is `value`. NULL, with AW_ERROR_SCHEMA, past the limits. */
 AW_MUST_USE const struct shape *aw_fold(struct aw_arena *arena, const struct subject *subject,
                                         bool wrap, struct aw_error *err);
+
+/* The same, as if each of its writers had this type. */
+AW_MUST_USE const struct shape *aw_fold_constant(struct aw_arena *arena,
+                                                 const struct subject *subject,
+                                                 const struct aw_type *type, struct aw_error *err);
 
 /* One leaf type at the path of `shape`, whatever that holds. */
 AW_MUST_USE struct shape *aw_shape_as_leaf(struct aw_arena *arena, const struct shape *shape,

@@ -34,7 +34,7 @@ struct lineup {
     const struct group *merged;
     struct columns merged_columns;
     struct aw_table merged_by_name;
-    const char *source_field;
+    const struct aw_reconcile_request *request;
 };
 
 static void index_aliases(struct aw_arena *arena, struct share *share, const struct strand *strand)
@@ -269,11 +269,11 @@ static struct column **claim_columns(const struct lineup *lineup, const struct a
 static bool continue_unclaimed(const struct lineup *lineup, const struct aw_field *field,
                                struct provenance from, struct column *column)
 {
-    if (is_excluded(lineup, field, from))
+    if (is_excluded(lineup, field, from) && !aw_computes(lineup->request->computed, field->name))
         return false;
     if (lineup->merged != NULL && !aw_provenance_is_of_side(from))
         return aw_continue_by_name(lineup->arena, lineup->merged, &lineup->merged_by_name, field,
-                                   lineup->source_field, column);
+                                   lineup->request, column);
     *column = (struct column){
         .name = field->name, .lacking = true, .owner = AW_NO_OWNER, .published = field};
     return true;
@@ -305,7 +305,7 @@ static void place_new(struct aw_arena *arena, struct columns supplied, struct co
 static struct lineup line_up(struct merger *merger, const struct group *top)
 {
     const struct aw_reconcile_request *request = &merger->detail->request;
-    struct lineup lineup = {.arena = merger->arena, .source_field = request->source_field};
+    struct lineup lineup = {.arena = merger->arena, .request = request};
     if (request->combination == AW_COMBINE_BY_NAME) {
         lineup.merged = top;
         lineup.merged_columns = aw_gather_columns(lineup.arena, top, &lineup.merged_by_name);
@@ -328,7 +328,7 @@ bool aw_columns_side_by_side(struct merger *merger, const struct group *top,
     size_t next = 0;
     for (; next < lineup.share_count && lineup.shares[next].input->role != AW_ROLE_SIDE; next++)
         place_new(lineup.arena, lineup.shares[next].columns, columns);
-    if (lineup.source_field != NULL && !aw_add_source_field(merger, columns))
+    if (lineup.request->source_field != NULL && !aw_add_source_field(merger, columns))
         return false;
     for (; next < lineup.share_count; next++)
         place_new(lineup.arena, lineup.shares[next].columns, columns);

@@ -4,9 +4,10 @@
 
 const struct catalog_collected *collected_compile(const struct aw_reconciled *reconciled,
                                                   const struct catalog_topic *inputs,
-                                                  size_t input_count, struct aw_arena *arena,
+                                                  size_t input_count, const struct scopes *scopes,
                                                   struct aw_error *err)
 {
+    struct aw_arena *arena = scopes->arena;
     struct catalog_collected *sides =
         aw_arena_allocate(arena, reconciled->share_count, sizeof *sides);
     for (size_t i = 0; i < input_count; i++) {
@@ -16,7 +17,11 @@ const struct catalog_collected *collected_compile(const struct aw_reconciled *re
         side->is_written = aw_collected_is_written(reconciled, i);
         side->entry.program =
             aw_program_compile(arena, aw_collected_mapping(arena, reconciled, i), err);
-        if (side->entry.program == NULL)
+        side->entry.projections =
+            aw_arena_allocate(arena, scopes->source_count, sizeof *side->entry.projections);
+        struct scope_writer array = {AW_EXPR_ROW, i, 0, reconciled->shares[i]};
+        if (side->entry.program == NULL ||
+            !scopes_compile(scopes, array, side->entry.projections, err))
             return NULL;
     }
     return sides;

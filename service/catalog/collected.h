@@ -3,7 +3,7 @@
 
 #include "service/catalog/plan.h"
 
-/* The plan's `collected`, in `arena`. `inputs` are those of the request. */
+/* The plan's `collected`, in the scopes' arena. `inputs` are those of the request. */
 AW_MUST_USE const struct catalog_collected *
 collected_compile(const struct aw_reconciled *reconciled, const struct catalog_topic *inputs,
-                  size_t input_count, struct aw_arena *arena, struct aw_error *err);
+                  size_t input_count, const struct scopes *scopes, struct aw_error *err);

@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/reconcile/aliases.h"
+#include "lib/reconcile/explain.h"
 #include "lib/reconcile/optional_top.h"
 #include "service/base/text.h"
 #include "service/catalog/collected.h"
@@ -148,7 +149,10 @@ static bool reconcile_part(struct draft *draft, enum catalog_part which, struct 
         if (!aw_check_aliases(&part->request, draft->parts[CATALOG_KEY].request.inputs, err))
             return false;
     }
-    if (!aw_reconcile(&draft->arena, &part->request, &part->reconciled, err)) {
+    if (which == CATALOG_VALUE
+            ? !steps_reconcile(&draft->steps, &draft->scopes, draft->inputs, &part->request,
+                               &part->reconciled, err)
+            : !aw_reconcile(&draft->arena, &part->request, &part->reconciled, err)) {
         if (which == CATALOG_KEY)
             aw_error_prefix(err, "the keys");
         return false;
@@ -160,8 +164,24 @@ static bool reconcile_part(struct draft *draft, enum catalog_part which, struct 
 static bool compile_collected(struct draft *draft, struct aw_error *err)
 {
     draft->collected = collected_compile(&draft->parts[CATALOG_VALUE].reconciled, draft->inputs,
-                                         draft->input_count, &draft->arena, err);
+                                         draft->input_count, &draft->scopes, err);
     return draft->collected != NULL;
+}
+
+/* Comes after the last scope is made. */
+static bool compile_computed(struct draft *draft, struct aw_error *err)
+{
+    const struct aw_reconciled *reconciled = &draft->parts[CATALOG_VALUE].reconciled;
+    struct catalog_entry *entry = &draft->computed;
+    if (draft->job->output.step.compute.count == 0)
+        return true;
+    entry->projections =
+        aw_arena_allocate(&draft->arena, draft->scopes.source_count, sizeof *entry->projections);
+    entry->program = aw_program_compile(
+        &draft->arena, aw_reconciled_computed_mapping(&draft->arena, reconciled), err);
+    struct scope_writer writer = {AW_EXPR_ROW, draft->input_count, 0, reconciled->share_count - 1};
+    return entry->program != NULL &&
+           scopes_compile(&draft->scopes, writer, entry->projections, err);
 }
 
 struct draft *draft_from_versions(const struct versions *versions, struct aw_error *err)
@@ -171,6 +191,7 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     const struct job *job = versions->job;
     struct draft *draft = aw_allocate(1, sizeof *draft);
     draft->job = job;
+    draft->scopes = (struct scopes){.arena = &draft->arena, .job = job};
     const struct input_versions **usable = list_inputs(draft, versions);
     make_request(draft, usable, CATALOG_VALUE);
     make_request(draft, usable, CATALOG_KEY);
@@ -180,7 +201,8 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     bool writes_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
     if (reconcile_part(draft, CATALOG_VALUE, versions->registry, err) &&
         (!writes_keys || reconcile_part(draft, CATALOG_KEY, versions->registry, err)) &&
-        matches_resolve(&draft->matches, &draft->arena, err) && compile_collected(draft, err))
+        matches_resolve(&draft->matches, &draft->scopes, &draft->steps, err) &&
+        compile_collected(draft, err) && compile_computed(draft, err))
         return draft;
     draft_destroy(draft);
     return NULL;
@@ -220,6 +242,14 @@ bool draft_check_layout(const struct draft *draft, const struct job *job, struct
            aw_check_identical_layout(&draft->parts[CATALOG_VALUE].request, err);
 }
 
+json_t *draft_explain(const struct draft *draft, enum catalog_part part)
+{
+    json_t *explanation = aw_reconciled_explain(&draft->parts[part].reconciled);
+    if (part == CATALOG_VALUE)
+        steps_explain(&draft->steps, draft->input_count, explanation);
+    return explanation;
+}
+
 void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
 {
     const struct draft_part *value = &draft->parts[CATALOG_VALUE];
@@ -227,6 +257,10 @@ void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
     plan->key_schema = draft->parts[CATALOG_KEY].reconciled.output;
     plan->match_shares = draft->matches.shares;
     plan->collected = draft->collected;
+    plan->sides = draft->matches.sides;
+    plan->step = draft->steps.output;
+    plan->computed = &draft->computed;
+    plan->computed_share = value->reconciled.share_count - 1;
     if (value->reconciled.share_count > 1) {
         plan->assembler =
             aw_assembler_compile(&draft->arena, plan->value_schema, value->reconciled.owners,

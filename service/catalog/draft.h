@@ -3,6 +3,7 @@
 #pragma once
 
 #include "service/catalog/matches.h"
+#include "service/catalog/steps.h"
 #include "service/catalog/warnings.h"
 
 /* A top-level property that only makes a schema's text new to the registry, and holds the version
@@ -30,8 +31,11 @@ struct draft {
     size_t input_count;
     const struct catalog_collected *collected;
     struct draft_part parts[CATALOG_PART_COUNT]; /* by enum catalog_part */
+    struct scopes scopes;
+    struct steps steps;
     struct matches matches;
-    struct warnings warnings; /* about the subjects; the explanation has the others */
+    struct catalog_entry computed; /* for the plan, with `output.compute` */
+    struct warnings warnings;      /* about the subjects; the explanation has the others */
 };
 
 /* Fetches the subjects and reconciles them. The job's patterns take those of `topics` that they
@@ -52,6 +56,9 @@ void draft_destroy(struct draft *draft);
 /* What an append with `layout: identical` demands at its first start; true for any other job. */
 AW_MUST_USE bool draft_check_layout(const struct draft *draft, const struct job *job,
                                     struct aw_error *err);
+
+/* aw_reconciled_explain's result, for the value with the expressions. The caller owns it. */
+AW_MUST_USE json_t *draft_explain(const struct draft *draft, enum catalog_part part);
 
 /* Fills in all of `plan` that does not depend on the registry's answer, in the draft's arena. */
 void draft_complete_plan(struct draft *draft, struct catalog_plan *plan);

@@ -12,7 +12,23 @@ static const struct aw_program *compile_mapping(struct draft *draft, const struc
 
 static bool has_sides(const struct draft *draft)
 {
-    return draft->parts[CATALOG_VALUE].reconciled.share_count > 1;
+    return job_has_sides(draft->job);
+}
+
+static bool compile_for_expressions(struct draft *draft, size_t input, size_t writer,
+                                    struct catalog_entry *entry, struct aw_error *err)
+{
+    struct aw_arena *arena = &draft->arena;
+    const struct draft_part *part = &draft->parts[CATALOG_VALUE];
+    const struct aw_type *schema = part->request.inputs[input].writers[writer].schema;
+    entry->step = draft->steps.inputs[input];
+    entry->schema_name = aw_bytes_of_text(aw_type_branch_name(schema));
+    entry->is_bare_bytes = schema->kind == AW_BYTES;
+    entry->projections =
+        aw_arena_allocate(arena, draft->scopes.source_count, sizeof *entry->projections);
+    entry->check = aw_program_compile(arena, aw_empty_projection(arena, schema), err);
+    struct scope_writer own = {AW_EXPR_ROW, input, writer, part->reconciled.shares[input]};
+    return entry->check != NULL && scopes_compile(&draft->scopes, own, entry->projections, err);
 }
 
 static bool compile_value(struct draft *draft, size_t input, size_t writer,
@@ -22,6 +38,9 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
     const struct aw_type *whole = part->versions[input][writer].schema->type;
     const struct aw_type *read = part->request.inputs[input].writers[writer].schema;
     entry->optional_top = read != whole && aw_optional_record(whole) != NULL ? whole : NULL;
+    if (job_has_expressions(draft->job) &&
+        !compile_for_expressions(draft, input, writer, entry, err))
+        return false;
     if (has_sides(draft)) {
         entry->match_programs = matches_compile(&draft->matches, input, writer, &draft->arena, err);
         if (entry->match_programs == NULL)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
-#include "lib/reconcile/explain.h"
 #include "service/base/clock.h"
 #include "service/base/text.h"
 
@@ -59,7 +58,7 @@ static void warn_once(struct loader *loader, const char *message)
 /* Logs the warnings, and returns the explanation's text, which lives as long as the draft. */
 static const char *explain(struct loader *loader, struct draft *draft, enum catalog_part part)
 {
-    json_t *explanation = aw_reconciled_explain(&draft->parts[part].reconciled);
+    json_t *explanation = draft_explain(draft, part);
     const json_t *warnings = json_object_get(explanation, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
@@ -123,8 +122,14 @@ static bool make_plan(struct loader *loader, struct aw_error *err)
         .is_fresh = is_first && clock_monotonic_ms() - loader->loaded_ms < FRESH_FOR_MS,
     };
     struct publication fresh;
-    if (!publish(&loader->versions, options, &fresh, err))
+    if (!publish(&loader->versions, options, &fresh, err)) {
+        /* The job file was right at launch, so it is the schemas that have changed. */
+        if (!is_first && err->kind == AW_ERROR_USAGE) {
+            aw_error_prefix(err, "a schema has changed");
+            err->kind = AW_ERROR_SCHEMA;
+        }
         return false;
+    }
     warn_of(loader, warnings_add_subjects);
     note_outputs(loader, fresh.draft);
     fresh.plan.generation = ++loader->generation;

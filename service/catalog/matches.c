@@ -18,6 +18,23 @@ static bool blame(const struct job_input *side, const char *half, struct aw_erro
     return false;
 }
 
+static struct aw_side_types side_types(const struct matches *matches, size_t side, size_t part,
+                                       struct aw_arena *arena)
+{
+    const struct job_match *match = &matches->inputs[side].settings->match;
+    if (match->side_exprs[part] == NULL)
+        return aw_reconciled_path_types(arena, matches->reconciled, side, match->side_paths[part]);
+    const struct catalog_side *own = &matches->sides[matches->reconciled->shares[side] - 1];
+    const struct aw_type *type = aw_expr_type(own->side.parts[part].checked->program);
+    struct aw_side_types types = {0};
+    for (size_t i = 0; i < (type->kind == AW_UNION ? type->count : 1); i++) {
+        const struct aw_type *branch = type->kind == AW_UNION ? type->branches[i] : type;
+        if (branch->kind != AW_NULL)
+            AW_PUSH(arena, types.types, types.count, branch);
+    }
+    return types;
+}
+
 /* Of one side's match, the parts that read a writer of `input`. */
 static bool compile_side(const struct matches *matches, size_t side, size_t input, size_t writer,
                          const struct aw_program **programs, struct aw_arena *arena,
@@ -30,9 +47,10 @@ static bool compile_side(const struct matches *matches, size_t side, size_t inpu
     for (size_t i = 0; i < match->path_count; i++) {
         if (input != side && shares[i] != reconciled->shares[input])
             continue;
+        if ((input == side ? match->side_exprs : match->stream_exprs)[i] != NULL)
+            continue;
         const char *path = input == side ? match->side_paths[i] : match->stream_paths[i];
-        struct aw_side_types types =
-            aw_reconciled_path_types(arena, reconciled, side, match->side_paths[i]);
+        struct aw_side_types types = side_types(matches, side, i, arena);
         const struct aw_side_types *sought = input != side ? &types : NULL;
         const struct aw_mapping *mapping =
             input != side && settings->role == JOB_SIDE
@@ -77,19 +95,92 @@ static bool find_shares(struct matches *matches, struct aw_arena *arena, struct 
         size_t *shares = aw_arena_allocate(arena, match->path_count, sizeof *shares);
         sides[reconciled->shares[side] - 1] = shares;
         for (size_t i = 0; settings->role == JOB_SIDE && i < match->path_count; i++) {
-            if (!aw_reconciled_row_share(reconciled, side, match->stream_paths[i], &shares[i], err))
+            if (match->stream_exprs[i] == NULL &&
+                !aw_reconciled_row_share(reconciled, side, match->stream_paths[i], &shares[i], err))
                 return blame(settings, "stream", err);
         }
     }
     return true;
 }
 
-bool matches_resolve(struct matches *matches, struct aw_arena *arena, struct aw_error *err)
+static struct scope *scope_of_half(const struct matches *matches, struct scopes *scopes,
+                                   size_t side, bool is_own)
 {
-    if (matches->reconciled->share_count == 1)
+    struct aw_input_range inputs = is_own
+                                       ? (struct aw_input_range){.first = side, .count = 1}
+                                       : steps_stream_range(matches->inputs, matches->input_count);
+    if (!is_own && matches->inputs[side].settings->role == JOB_SIDE)
+        return scope_of_row(scopes, matches->reconciled, inputs, matches->reconciled->shares[side]);
+    inputs.after_casts = true; /* as a plain path is */
+    return scope_of_inputs(scopes, inputs);
+}
+
+/* The side's own half comes first, since the stream's takes its forms. */
+static bool check_half(struct matches *matches, struct scopes *scopes, size_t side, bool is_own,
+                       struct aw_error *err)
+{
+    struct aw_arena *arena = scopes->arena;
+    const struct job_match *match = &matches->inputs[side].settings->match;
+    struct catalog_side *halves = &matches->sides[matches->reconciled->shares[side] - 1];
+    struct catalog_match_half *half = is_own ? &halves->side : &halves->stream;
+    struct scope *scope = NULL;
+    half->parts = aw_arena_allocate(arena, match->path_count, sizeof *half->parts);
+    for (size_t i = 0; i < match->path_count; i++) {
+        const struct aw_expr *expr = (is_own ? match->side_exprs : match->stream_exprs)[i];
+        if (expr == NULL)
+            continue;
+        half->scope = scope = scope != NULL ? scope : scope_of_half(matches, scopes, side, is_own);
+        struct catalog_match_part *part = &half->parts[i];
+        if ((part->checked = scope_check(scope, expr, false, err)) == NULL)
+            return false;
+        struct aw_side_types types = side_types(matches, side, i, arena);
+        const struct aw_mapping *mapping =
+            aw_result_text(arena, aw_expr_type(part->checked->program), is_own ? NULL : &types);
+        if ((part->to_text = aw_program_compile(arena, mapping, err)) == NULL)
+            return false;
+    }
+    return true;
+}
+
+static const char *describe_types(struct aw_arena *arena, const struct catalog_step *step,
+                                  const struct scope *match)
+{
+    struct aw_buffer text = {0};
+    if (step != NULL)
+        scope_describe_types(step->scope, &text);
+    if (match != NULL)
+        scope_describe_types(match, &text);
+    const char *types = aw_arena_copy_text(arena, aw_buffer_text(&text));
+    aw_buffer_free(&text);
+    return types;
+}
+
+static bool check_expressions(struct matches *matches, struct scopes *scopes,
+                              const struct steps *steps, struct aw_error *err)
+{
+    const struct aw_reconciled *reconciled = matches->reconciled;
+    matches->sides =
+        aw_arena_allocate(scopes->arena, reconciled->share_count - 1, sizeof *matches->sides);
+    for (size_t side = 0; side < matches->input_count; side++) {
+        if (reconciled->shares[side] == 0)
+            continue;
+        if (!check_half(matches, scopes, side, true, err) ||
+            !check_half(matches, scopes, side, false, err))
+            return false;
+        struct catalog_side *own = &matches->sides[reconciled->shares[side] - 1];
+        own->types = describe_types(scopes->arena, steps->inputs[side], own->side.scope);
+    }
+    return true;
+}
+
+bool matches_resolve(struct matches *matches, struct scopes *scopes, const struct steps *steps,
+                     struct aw_error *err)
+{
+    if (!job_has_sides(scopes->job))
         return true;
     struct aw_arena scratch = {0};
-    bool ok = find_shares(matches, arena, err);
+    bool ok =
+        find_shares(matches, scopes->arena, err) && check_expressions(matches, scopes, steps, err);
     for (size_t i = 0; ok && i < matches->input_count; i++)
         ok = matches_compile(matches, i, 0, &scratch, err) != NULL;
     aw_arena_free(&scratch);

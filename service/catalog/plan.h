@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/transcode/assembler.h"
-#include "service/job/job.h"
+#include "service/catalog/scope.h"
 
 enum catalog_part {
     CATALOG_VALUE,
@@ -17,6 +17,30 @@ enum {
 struct catalog_topic {
     const struct job_input *settings;
     const char *name;
+};
+
+/* A `where` and a `compute`, which share one scope. */
+struct catalog_step {
+    const struct job_step *settings;
+    const struct scope *scope;
+    const struct checked_expr *where;     /* or NULL */
+    const struct checked_expr **computed; /* as many as the settings have */
+};
+
+/* One half of a side's `match`, where any of its parts is an expression. */
+struct catalog_match_half {
+    const struct scope *scope; /* else NULL */
+    struct catalog_match_part {
+        const struct checked_expr *checked; /* NULL for a plain path */
+        const struct aw_program *to_text;   /* from its result, as `match_programs` write it */
+    } * parts;
+};
+
+struct catalog_side {
+    struct catalog_match_half stream;
+    struct catalog_match_half side;
+    /* The types that the side's own expressions read. What was stored under others is stale. */
+    const char *types;
 };
 
 /* What to do with the values, or keys, of one writer schema in one input. */
@@ -37,6 +61,12 @@ struct catalog_entry {
      * side s's match: of `match.side` in that side's own entries, and of `match.stream` in those of
      * the share that the plan's `match_shares` names. The others are NULL. */
     const struct aw_program *const *const *match_programs;
+    /* The rest is set in a job with expressions. */
+    const struct catalog_step *step;       /* of its input, or NULL */
+    const struct aw_program **projections; /* by the number of a scope's source */
+    const struct aw_program *check;        /* reads the whole value, and writes nothing */
+    struct aw_bytes schema_name;           /* for `$schema` */
+    bool is_bare_bytes;                    /* a top-level `bytes`, which is framed with no length */
 };
 
 /* Of a side that collects. Its writers' programs give items, and its share is an array of those. */
@@ -53,10 +83,14 @@ struct catalog_plan {
     uint32_t key_id;   /* with `keys: avro`, except in an enrichment */
     const struct aw_type *value_schema;
     const struct aw_type *key_schema;
-    /* With sides, else NULL. A row's share 0 is the input's record, and share 1 + s is that of side
-     * s, counting the sides in the order of the job's inputs. */
+    /* With sides or `output.compute`, else NULL. A row's share 0 is the input's record, and share 1
+     * + s is that of side s, counting the sides in the order of the job's inputs. */
     const struct aw_assembler *assembler;
     const struct catalog_collected *collected; /* by side */
     const size_t *const *match_shares; /* [s][i] is the share that part i of `match.stream` reads */
-    const char *explanation;           /* the field plan, as JSON */
+    const struct catalog_side *sides;
+    const struct catalog_step *step;      /* the output's, or NULL */
+    const struct catalog_entry *computed; /* of the record of `output.compute`'s results */
+    size_t computed_share;                /* the last */
+    const char *explanation;              /* the field plan, as JSON */
 };

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "lib/reconcile/explain.h"
 #include "service/base/text.h"
 #include "service/catalog/verdict.h"
 #include "service/cli/commands.h"
@@ -55,15 +54,17 @@ static const char *ask_verdict(struct planner *planner, const struct draft_part 
     return names[verdict];
 }
 
-static void add_part(struct planner *planner, const char *name, const struct draft_part *part)
+static void add_part(struct planner *planner, const char *name, const struct draft *draft,
+                     enum catalog_part which)
 {
+    const struct draft_part *part = &draft->parts[which];
     if (part->reconciled.output == NULL)
         return;
     json_t *described = json_pack(
         "{s:s, s:s, s:o}", "subject", part->subject, "verdict", ask_verdict(planner, part),
         "published_version",
         part->published_version > 0 ? json_integer(part->published_version) : json_null());
-    json_t *explanation = aw_reconciled_explain(&part->reconciled);
+    json_t *explanation = draft_explain(draft, which);
     json_array_extend(json_object_get(planner->plan, "warnings"),
                       json_object_get(explanation, "warnings"));
     json_object_del(explanation, "warnings");
@@ -101,8 +102,8 @@ static void add_draft(struct planner *planner)
     const struct draft *draft = planner->draft;
     if (planner->job->mode == JOB_APPEND)
         add_boundaries(planner);
-    add_part(planner, "value", &draft->parts[CATALOG_VALUE]);
-    add_part(planner, "key", &draft->parts[CATALOG_KEY]);
+    add_part(planner, "value", draft, CATALOG_VALUE);
+    add_part(planner, "key", draft, CATALOG_KEY);
     for (size_t i = 0; i < draft->warnings.count; i++)
         add_warning(planner, draft->warnings.items[i].kind, draft->warnings.items[i].message);
 }

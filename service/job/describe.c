@@ -80,6 +80,19 @@ static json_t *describe_casts(const struct aw_selection *selection)
     return unless_empty(map);
 }
 
+static json_t *describe_expression(const struct aw_expr *expr)
+{
+    return expr != NULL ? json_string(expr->text) : NULL;
+}
+
+static json_t *describe_expressions(const struct job_expressions *list)
+{
+    json_t *map = json_object();
+    for (size_t i = 0; i < list->count; i++)
+        json_object_set_new(map, list->items[i].name, describe_expression(list->items[i].expr));
+    return unless_empty(map);
+}
+
 static json_t *describe_position(const struct setting *setting, const struct job_position *position)
 {
     if (position->kind == JOB_AT_TIME)
@@ -97,12 +110,12 @@ static json_t *describe_position(const struct setting *setting, const struct job
     return map;
 }
 
-static json_t *describe_pairs(const struct job_pairs *pairs, bool are_headers)
+static json_t *describe_pairs(const struct job_pairs *pairs, bool are_secrets)
 {
     json_t *map = json_object();
     for (size_t i = 0; i < pairs->count; i++) {
         const struct job_pair *pair = &pairs->items[i];
-        enum setting_secrecy secrecy = are_headers ? SETTING_SECRET : property_secrecy(pair->name);
+        enum setting_secrecy secrecy = are_secrets ? SETTING_SECRET : property_secrecy(pair->name);
         json_object_set_new(map, pair->name, describe_text(pair->value, secrecy));
     }
     return unless_empty(map);
@@ -159,9 +172,14 @@ static json_t *describe_value(const struct described *described, const struct se
         return json_string(job->inputs[job->enrich.stream].topic);
     case SETTING_ADDRESS:
         return describe_address(job->http.host, job->http.port);
+    case SETTING_EXPRESSION:
+        return describe_expression(*(const struct aw_expr *const *)member);
+    case SETTING_EXPRESSIONS:
+        return describe_expressions(member);
+    case SETTING_VARS:
     case SETTING_HEADERS:
     case SETTING_KAFKA:
-        return describe_pairs(member, setting->form == SETTING_HEADERS);
+        return describe_pairs(member, setting->form != SETTING_KAFKA);
     default:
         return describe_text(*(const char *const *)member, setting->secrecy);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/avro/framing.h"
+#include "lib/expr/expr.h"
 #include "lib/reconcile/reconcile.h"
 #include "service/base/log.h"
 
@@ -48,6 +49,11 @@ enum job_on_miss {
     JOB_MISS_DEAD_LETTER,
 };
 
+enum job_on_filtered {
+    JOB_FILTERED_DROP,
+    JOB_FILTERED_TOMBSTONE,
+};
+
 struct job_pair {
     const char *name;
     const char *value;
@@ -57,6 +63,26 @@ struct job_pairs {
     struct job_pair *items;
     size_t count;
 };
+
+/* A map of names to expressions, in the file's order. */
+struct job_expressions {
+    struct job_expression {
+        const char *name;
+        const struct aw_expr *expr;
+    } * items;
+    size_t count;
+};
+
+/* The `where` and `compute` of an input, a side or the output. */
+struct job_step {
+    const struct aw_expr *where; /* or NULL */
+    struct job_expressions compute;
+};
+
+static inline bool job_step_is_used(const struct job_step *step)
+{
+    return step->where != NULL || step->compute.count > 0;
+}
 
 struct job_offset {
     int32_t partition;
@@ -88,6 +114,9 @@ struct job_match {
     enum job_match_kind kind;
     const char **stream_paths;
     const char **side_paths;
+    /* The same, parsed; NULL for each that is a plain path. */
+    const struct aw_expr **stream_exprs;
+    const struct aw_expr **side_exprs;
     size_t path_count;
 };
 
@@ -104,6 +133,7 @@ struct job_input {
     enum aw_framing framing;
     struct aw_rename *aliases;
     size_t alias_count;
+    struct job_step step;
     struct aw_selection selection;
     struct job_position start;
     struct job_position until; /* heads */
@@ -142,6 +172,7 @@ struct job {
     struct job_pairs kafka; /* as spelled, less those that only repeat what the service sets, and
  with the assignor that the job needs, if any */
     struct job_registry registry;
+    struct job_pairs vars;    /* secrets */
     struct job_input *inputs; /* the entries of `inputs`, then those of `sides` */
     size_t input_count;       /* of both */
     size_t side_count;        /* of the entries of `sides` alone */
@@ -153,6 +184,8 @@ struct job {
         const char *source_field;
         const char **drops;
         size_t drop_count;
+        struct job_step step;
+        enum job_on_filtered on_filtered;
     } output;
     struct {
         const char *topic;
@@ -219,6 +252,9 @@ static inline bool job_has_sides(const struct job *job)
 {
     return job->mode == JOB_ENRICH || job->side_count > 0;
 }
+
+/* Whether any setting holds one that is more than a `match`'s plain path. */
+bool job_has_expressions(const struct job *job);
 
 /* By Kafka's rules. */
 bool job_is_topic_name(const char *text);

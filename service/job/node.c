@@ -63,11 +63,11 @@ int node_shown_length(const char *key)
     return (int)strcspn(key, ":=");
 }
 
-static void append_path(struct aw_buffer *out, const struct node *node)
+void node_append_path(struct aw_buffer *out, const struct node *node)
 {
     const struct node *parent = node->parent;
     if (parent->parent != NULL) {
-        append_path(out, parent);
+        node_append_path(out, parent);
         aw_buffer_append_byte(out, '.');
     }
     if (node->key != NULL) {
@@ -85,10 +85,15 @@ void node_locate(const struct node *node, struct aw_error *err)
     err->kind = AW_ERROR_USAGE;
     if (node->parent != NULL) {
         struct aw_buffer path = {0};
-        append_path(&path, node);
+        node_append_path(&path, node);
         aw_error_prefix(err, "%.200s", aw_buffer_text(&path));
         aw_buffer_free(&path);
     }
+    node_prefix_origin(node, err);
+}
+
+void node_prefix_origin(const struct node *node, struct aw_error *err)
+{
     if (node->line > 0)
         aw_error_prefix(err, "%s:%zu", node->origin, node->line);
     else

@@ -48,6 +48,12 @@ const struct node *node_find(const struct node *map, const char *path);
 /* How much of a key is safe to show: with a missing space or a `=`, a secret becomes part of it. */
 int node_shown_length(const char *key);
 
+/* The setting's dotted path, as in `inputs.0.where`. Not for the root. */
+void node_append_path(struct aw_buffer *out, const struct node *node);
+
+/* Puts "FILE:LINE: " before the message. */
+void node_prefix_origin(const struct node *node, struct aw_error *err);
+
 /* Makes `err` a usage error at this node: puts "FILE:LINE: PATH: " before its message. */
 void node_locate(const struct node *node, struct aw_error *err);
 

@@ -31,3 +31,15 @@ const char *job_read_text(const struct job_reader *reader, const struct node *no
     node_locate(node, reader->err);
     return NULL;
 }
+
+bool job_is_avro_name(const char *text, bool may_be_dotted)
+{
+    for (;; text++) {
+        size_t length = strspn(text, LETTERS_AND_DIGITS "_");
+        if (length == 0 || isdigit((uint8_t)*text))
+            return false;
+        text += length;
+        if (*text != '.' || !may_be_dotted)
+            return *text == '\0';
+    }
+}

@@ -65,6 +65,9 @@ const struct setting settings[] = {
     {"registry.tls.key_password", SETTING_TEXT, JOB(registry.tls.key_password),
      .secrecy = SETTING_SECRET, .help = "The password of that key."},
 
+    {"vars", SETTING_VARS, JOB(vars),
+     .help = "Strings for expressions to use as `$vars.NAME`. They count as secrets."},
+
     {"inputs", SETTING_INPUTS, .is_required = true,
      .help = "The topics to read. An append needs two or more, and so does an enrichment with no "
              "`sides`. Only sides may share a topic with another entry."},
@@ -94,6 +97,13 @@ const struct setting settings[] = {
          "Fields that the producer renamed with no Avro alias, each by its old path and its new "
          "name, as in `{ship.zip: postcode}`. The versions of the value and of the key then fold "
          "as if it had one."},
+    {"inputs[].where", SETTING_EXPRESSION, INPUT(step.where),
+     .help =
+         "Keeps only the records for which this is true. It reads the input's own fields, "
+         "selected or not. In a side, a record that fails it retracts what its key last wrote."},
+    {"inputs[].compute", SETTING_EXPRESSIONS, INPUT(step.compute),
+     .help = "Top-level fields made from the input's own, whatever `fields` says. Each replaces a "
+             "selected field of its name, or else comes last."},
     {"inputs[].fields", SETTING_PATHS, INPUT_ARRAY(selection.fields, selection.field_count),
      .minimum = 1, .derived = "all",
      .help = "The fields to keep. Naming a record keeps all of it; naming a child keeps it inside "
@@ -114,10 +124,10 @@ const struct setting settings[] = {
              "a signal: its one last event."},
     {"inputs[].match.stream", SETTING_MATCH_PATHS,
      INPUT_ARRAY(match.stream_paths, match.path_count), .minimum = 1, .is_required = true,
-     .help = "The stream's field to look up by; several make a composite key."},
+     .help = "The stream's field, or an expression, to look up by; several make a composite key."},
     {"inputs[].match.side", SETTING_MATCH_PATHS, INPUT_ARRAY(match.side_paths, match.path_count),
      .minimum = 1, .is_required = true,
-     .help = "The side's field, or fields, that must have the same text form."},
+     .help = "The side's field or expression, or several, that must have the same text form."},
     {"inputs[].as_of", SETTING_WORD, INPUT(as_of), WORDS("event_time", "now"),
      .derived = "`event_time` for a signal, `now` for a table", .use = SETTING_ON_SIDES,
      .help = "Whether a record gets the last event at or before its own timestamp, or the newest "
@@ -159,6 +169,16 @@ const struct setting settings[] = {
      .help = "The output record's full name, such as `shop.Order`."},
     {"output.source_field", SETTING_FIELD_NAME, JOB(output.source_field),
      .help = "Adds a string field of this name, holding the name of the input topic."},
+    {"output.where", SETTING_EXPRESSION, JOB(output.step.where),
+     .help = "Keeps only the rows for which this is true, once all sides are joined. It reads "
+             "fields by their output names."},
+    {"output.compute", SETTING_EXPRESSIONS, JOB(output.step.compute),
+     .help = "Top-level fields made from the whole row. Each replaces a field of its name, or else "
+             "comes last."},
+    {"output.on_filtered", SETTING_WORD, JOB(output.on_filtered), WORDS("drop", "tombstone"),
+     .fallback = "drop",
+     .help = "What a keyed record gives if `where`, `output.where` or `on_miss: drop` removes it. "
+             "With a tombstone, a row that stops qualifying leaves a compacted output."},
     {"output.drop", SETTING_PATHS, JOB_ARRAY(output.drops, output.drop_count),
      .help = "The fields to leave out once all sides are joined, by their output names."},
 

@@ -4,25 +4,12 @@
 #include <strings.h>
 
 #include "service/base/text.h"
+#include "service/job/expression.h"
 #include "service/job/kafka.h"
 #include "service/job/pattern.h"
 #include "service/job/registry.h"
 
-#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
-
 _Static_assert(sizeof(enum job_mode) == sizeof(int), "a word's index is stored as an int");
-
-static bool is_avro_name(const char *text, bool may_be_dotted)
-{
-    for (;; text++) {
-        size_t length = strspn(text, LETTERS_AND_DIGITS "_");
-        if (length == 0 || isdigit((uint8_t)*text))
-            return false;
-        text += length;
-        if (*text != '.' || !may_be_dotted)
-            return *text == '\0';
-    }
-}
 
 static bool check_name(const struct job_reader *reader, const struct node *node,
                        enum setting_form form)
@@ -33,7 +20,7 @@ static bool check_name(const struct job_reader *reader, const struct node *node,
                          "digits, `.`, `_` and `-`",
                          node->text);
     bool is_full = form == SETTING_FULL_NAME;
-    if ((is_full || form == SETTING_FIELD_NAME) && !is_avro_name(node->text, is_full))
+    if ((is_full || form == SETTING_FIELD_NAME) && !job_is_avro_name(node->text, is_full))
         return NODE_FAIL(node, reader->err,
                          "`%.200s` is not an Avro name\n  use ASCII letters, digits and `_`, with "
                          "no digit first%s",
@@ -120,15 +107,14 @@ static bool check_path(const struct job_reader *reader, const struct node *node,
 static bool read_list(const struct job_reader *reader, const struct setting *setting,
                       const struct node *node, const char ***member, size_t *count)
 {
-    bool is_single = setting->form == SETTING_MATCH_PATHS && node->kind == NODE_TEXT;
-    if (!is_single && !job_expect_kind(reader, node, NODE_LIST))
+    if (!job_expect_kind(reader, node, NODE_LIST))
         return false;
-    *count = is_single ? 1 : node->count;
+    *count = node->count;
     if (*count < (size_t)setting->minimum)
         return NODE_FAIL(node, reader->err, "the list is empty\n  name at least one, or remove it");
     *member = aw_arena_allocate(&reader->job->arena, *count, sizeof **member);
     for (size_t i = 0; i < *count; i++) {
-        const struct node *item = is_single ? node : node->children[i];
+        const struct node *item = node->children[i];
         const char *text = job_read_text(reader, item);
         if (text == NULL || (setting->form != SETTING_SUBJECTS && !check_path(reader, item, text)))
             return false;
@@ -309,8 +295,15 @@ bool job_read_value(const struct job_reader *reader, const struct setting *setti
         return read_quantity(reader, setting, node, member);
     case SETTING_SUBJECTS:
     case SETTING_PATHS:
-    case SETTING_MATCH_PATHS:
         return read_list(reader, setting, node, member, count);
+    case SETTING_MATCH_PATHS:
+        return job_read_match_half(reader, node, &input->match, member);
+    case SETTING_EXPRESSION:
+        return job_read_expression(reader, node, member);
+    case SETTING_EXPRESSIONS:
+        return job_read_expressions(reader, node, member);
+    case SETTING_VARS:
+        return job_read_vars(reader, node, member);
     case SETTING_RENAMES:
         return job_expect_kind(reader, node, NODE_MAP) && read_renames(reader, node, member, count);
     case SETTING_CASTS:

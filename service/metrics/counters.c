@@ -23,6 +23,8 @@ const struct counter counters[] = {
     {"records_read_total", "counter", COUNTER_INPUT, COUNTER_U64, INPUT(records_read),
      "Records read; those replayed after an abort count again."},
     {"read_bytes_total", "counter", COUNTER_INPUT, COUNTER_U64, INPUT(bytes_read), "Bytes read."},
+    {"records_filtered_total", "counter", COUNTER_INPUT, COUNTER_U64, INPUT(records_filtered),
+     "Records that `where` or `output.where` removed; those replayed count again."},
     {"records_written_total", "counter", COUNTER_SERVICE, COUNTER_U64, POSTED(records_written),
      "Output records committed."},
     {"written_bytes_total", "counter", COUNTER_SERVICE, COUNTER_U64, POSTED(bytes_written),

@@ -32,6 +32,7 @@ struct metrics_input {
     const char *topic;
     uint64_t records_read; /* replays after an abort count again */
     uint64_t bytes_read;
+    uint64_t records_filtered;
     uint64_t bad_records[AW_ERROR_KIND_COUNT]; /* from AW_ERROR_FIRST_BAD_RECORD */
     /* Heads of an append, over all replicas, in offsets. */
     uint64_t head_total;

@@ -73,6 +73,7 @@ static json_t *describe_input(const struct metrics_snapshot *snapshot, size_t in
                               input->settings->setting, "pattern", input->settings->pattern, "lag",
                               (json_int_t)lag);
     set_count(entry, "records_read", input->records_read);
+    set_count(entry, "records_filtered", input->records_filtered);
     set_count(entry, "bytes_read", input->bytes_read);
     json_t *bad_records = json_object();
     for (unsigned kind = AW_ERROR_FIRST_BAD_RECORD; kind < AW_ERROR_KIND_COUNT; kind++) {

@@ -45,7 +45,7 @@ static enum operator_result find_keys(struct join *join, size_t s, const struct 
 {
     const struct side *side = join->sides.all[s];
     /* Sides among the inputs all read the stream's own fields, so none comes after another. */
-    bool follows_others = side->input->settings->role == JOB_SIDE;
+    bool follows_others = side->matcher.follows_others;
     for (size_t i = 0; i < *count; i++) {
         struct lookup *lookup = &join->lookups[s][i];
         lookup->is_made = rows[i].kind == ROW_VALUE && !(follows_others && join->obstacles[i]);
@@ -168,7 +168,7 @@ static enum operator_result turn_away(struct join *join, struct row *row, size_t
                      join_miss_text(join->lookups[side->matcher.side][index].answer));
         return OPERATOR_BAD;
     }
-    row->kind = ROW_DROPPED;
+    row_filter_out(row, join->sides.job->output.on_filtered);
     return OPERATOR_DONE;
 }
 

@@ -2,13 +2,16 @@
  * and one that is null is absent. */
 #pragma once
 
-#include "service/operators/operator.h"
+#include "service/operators/evaluator.h"
 
 struct matcher {
     const struct job_match *match;
     size_t side; /* among the job's sides */
     bool decodes_keys;
-    struct aw_workspace *workspace; /* borrowed */
+    bool follows_others; /* `match.stream` reads the row so far, not the stream's own fields */
+    struct aw_workspace *workspace; /* borrowed, as the next */
+    struct evaluator *evaluator;
+    const struct catalog_side *planned;
 };
 
 /* The record's key as it is compared: its bytes or, with `keys: avro`, its value. */

@@ -19,6 +19,12 @@ struct row {
     /* By share: the record's own value, then one for each side. A side that missed has no entry. */
     struct aw_share *shares;
     const struct catalog_entry **entries;
+    size_t computed_size; /* of its input's computed values, which come first in share 0 */
+    /* It was a value, and `where` or a miss made it a tombstone. Its shares are as they then were:
+     * after an input's `where`, share 0 has no computed values, and only its own fields can be
+     * read.
+     */
+    bool is_filtered;
 };
 
 static inline void row_set_share(struct row *row, size_t share, const struct catalog_entry *entry,
@@ -26,4 +32,18 @@ static inline void row_set_share(struct row *row, size_t share, const struct cat
 {
     row->entries[share] = entry;
     row->shares[share] = (struct aw_share){entry != NULL ? entry->program : NULL, body};
+}
+
+/* The record's value as its writer encoded it. */
+static inline struct aw_bytes row_own_value(const struct row *row)
+{
+    struct aw_bytes share = row->shares[0].record;
+    return (struct aw_bytes){share.data + row->computed_size, share.size - row->computed_size};
+}
+
+/* Without a key, a tombstone would retract nothing, or end a signal. */
+static inline void row_filter_out(struct row *row, enum job_on_filtered on_filtered)
+{
+    row->is_filtered = on_filtered == JOB_FILTERED_TOMBSTONE && row->record->key.data != NULL;
+    row->kind = row->is_filtered ? ROW_TOMBSTONE : ROW_DROPPED;
 }

@@ -276,6 +276,20 @@ bool side_empty(struct side *side, struct aw_error *err)
     return true;
 }
 
+static bool bind_plan(struct stream_operator *self, const struct catalog_plan *plan,
+                      struct aw_error *err)
+{
+    (void)err;
+    struct side *side = (struct side *)self;
+    side->matcher.planned = &plan->sides[side->matcher.side];
+    const char *types = side->matcher.planned->types;
+    side->is_stale |=
+        side->open_count > 0 && strcmp(types, aw_buffer_text(&side->stored_types)) != 0;
+    side->stored_types.size = 0;
+    aw_buffer_append_text(&side->stored_types, types);
+    return true;
+}
+
 static void destroy(struct stream_operator *self)
 {
     struct side *side = (struct side *)self;
@@ -288,6 +302,8 @@ static void destroy(struct stream_operator *self)
     }
     aw_buffer_free(&side->scratch);
     aw_workspace_destroy(side->matcher.workspace);
+    evaluator_free(&side->evaluator);
+    aw_buffer_free(&side->stored_types);
     free(side->starts);
     free(side);
 }
@@ -295,10 +311,16 @@ static void destroy(struct stream_operator *self)
 struct side *side_create(const struct job *job, struct input *input, size_t index)
 {
     struct side *side = aw_allocate(1, sizeof *side);
-    side->base = (struct stream_operator){.process = store_rows, .destroy = destroy};
+    side->base =
+        (struct stream_operator){.bind = bind_plan, .process = store_rows, .destroy = destroy};
     side->input = input;
-    side->matcher = (struct matcher){&input->settings->match, index, job->keys == JOB_KEYS_AVRO,
-                                     aw_workspace_create()};
+    side->matcher = (struct matcher){.match = &input->settings->match,
+                                     .side = index,
+                                     .decodes_keys = job->keys == JOB_KEYS_AVRO,
+                                     .follows_others = input->settings->role == JOB_SIDE,
+                                     .workspace = aw_workspace_create(),
+                                     .evaluator = &side->evaluator};
+    evaluator_init(&side->evaluator);
     side->timed = input->settings->as_of == JOB_AS_OF_EVENT_TIME;
     create_state(side);
     batch_init(&side->batch, 1);

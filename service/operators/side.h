@@ -12,7 +12,10 @@ struct side {
     struct stream_operator *chain; /* set by the builder; it ends with `base`, and owns the side */
     struct input *input;
     struct matcher matcher;
-    struct aw_store *store; /* NULL in a side that is a table, which has the next two */
+    struct evaluator evaluator;
+    struct aw_buffer stored_types; /* the plan's `types` for the side, as of its state */
+    bool is_stale;                 /* they have changed since, so it must be read again */
+    struct aw_store *store;        /* NULL in a side that is a table, which has the next two */
     struct aw_state *state;
     struct aw_side_table table;
     bool timed; /* joined by event time */

@@ -211,6 +211,24 @@ static bool rebuild_if_needed(struct sides *sides, struct aw_error *err)
     return true;
 }
 
+/* A side's filter, computed values and match keys were worked out in the types of an old plan. */
+static bool reload_stale(struct sides *sides, struct aw_error *err)
+{
+    for (size_t s = 0; s < sides->count; s++) {
+        struct side *side = sides->all[s];
+        if (!side->is_stale)
+            continue;
+        log_write(LOG_LEVEL_INFO,
+                  "a field that the expressions of %s read has a new type; reading %s again",
+                  side->input->settings->setting, side->input->topic);
+        aw_timing_forget(&sides->timing, 1 + s);
+        if (!side_empty(side, err) || (side->timed && !rebuild(sides, err)))
+            return false;
+        side->is_stale = false;
+    }
+    return true;
+}
+
 static void sweep(struct sides *sides, size_t s)
 {
     struct side *side = sides->all[s];
@@ -295,7 +313,7 @@ static bool check_loaded(struct sides *sides, struct aw_error *err)
 
 bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error *err)
 {
-    if (!open_all(sides, err))
+    if (!reload_stale(sides, err) || !open_all(sides, err))
         return false;
     if (state_bytes(sides) > max_state(sides)) {
         /* What is not committed holds the floor down. */

@@ -3,6 +3,7 @@
 #include "lib/base/memory.h"
 #include "lib/join/memory_state.h"
 #include "service/operators/avro_key.h"
+#include "service/operators/compute.h"
 #include "service/operators/decode.h"
 #include "service/operators/join.h"
 #include "service/runtime/encoder.h"
@@ -32,10 +33,18 @@ static struct stream_operator **add(struct stream_operator **link, struct stream
     return &added->next;
 }
 
-/* The steps that inputs and sides take alike. */
-static struct stream_operator **add_reading(struct stream_operator **link)
+/* The steps that inputs and sides take alike. `side` is NULL for the inputs' one chain. */
+static struct stream_operator **add_reading(struct stream_operator **link, const struct job *job,
+                                            const struct job_input *side)
 {
-    return add(link, decode_create());
+    bool computes = false;
+    for (const struct job_input *input = job->inputs; input < job->inputs + job->input_count;
+         input++) {
+        if (side != NULL ? input == side : input->role == JOB_INPUT)
+            computes |= job_step_is_used(&input->step);
+    }
+    link = add(link, decode_create());
+    return computes ? add(link, compute_create_for_inputs(job)) : link;
 }
 
 static struct stream_operator *build_join(const struct consumer *consumer, struct aw_state *state,
@@ -48,7 +57,7 @@ static struct stream_operator *build_join(const struct consumer *consumer, struc
         struct side *side = side_create(consumer->job, consumer->inputs[i], *side_count);
         if (side->input->settings->collects)
             side_use_table(side, state, AW_SIDE_SORTED);
-        add(add_reading(&side->chain), &side->base);
+        add(add_reading(&side->chain, consumer->job, side->input->settings), &side->base);
         sides[(*side_count)++] = side;
     }
     return join_create(consumer->job, sides, *side_count, sink);
@@ -63,13 +72,15 @@ struct pipeline pipeline_build(const struct consumer *consumer,
                                 .state = aw_memory_state_create()};
     bool rewrites_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
     size_t side_count = 0;
-    struct stream_operator **link = add_reading(&pipeline.chain);
+    struct stream_operator **link = add_reading(&pipeline.chain, job, NULL);
     if (job_has_sides(job))
         link = add(link, build_join(consumer, pipeline.state, transaction->sink, &side_count));
+    if (job_step_is_used(&job->output.step))
+        link = add(link, compute_create_for_output(job));
     if (rewrites_keys)
         link = add(link, avro_key_create());
     add(link, encoder_create(transaction, rewrites_keys));
-    pipeline.share_count = 1 + side_count;
+    pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
     return pipeline;
 }
 

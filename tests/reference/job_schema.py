@@ -84,6 +84,9 @@ def alternatives(tables: Tables, setting: Setting) -> list[Schema]:
         "match_paths": [TEXT, texts],
         "renames": [map_of([*spelled(NAME), UNSET])],
         "casts": [map_of([{"enum": setting.words}, *spelled(r"decimal *\([0-9, ]+\)"), UNSET])],
+        "expression": [TEXT],
+        "expressions": [map_of([TEXT, UNSET], propertyNames={"pattern": f"^{NAME}$"})],
+        "vars": [map_of([TEXT, UNSET], propertyNames={"pattern": f"^{NAME}$"})],
         "position": [
             {"enum": setting.words},
             *spelled("[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9:.]+ ?([Zz]|[+-][0-9:]+)"),

@@ -1,0 +1,170 @@
+#include "service/catalog/scope.h"
+
+#include "service/base/text.h"
+
+struct scope *scope_of_inputs(struct scopes *scopes, struct aw_input_range inputs)
+{
+    struct scope *scope = aw_arena_allocate(scopes->arena, 1, sizeof *scope);
+    *scope = (struct scope){.owner = scopes, .inputs = inputs};
+    AW_PUSH(scopes->arena, scopes->items, scopes->count, scope);
+    return scope;
+}
+
+struct scope *scope_of_row(struct scopes *scopes, const struct aw_reconciled *row,
+                           struct aw_input_range stream, size_t share_count)
+{
+    struct scope *scope = scope_of_inputs(scopes, stream);
+    scope->row = row;
+    scope->share_count = share_count;
+    return scope;
+}
+
+/* Why the scope has no such root, or NULL. */
+static const char *refuse_root(enum aw_expr_root root)
+{
+    if (root == AW_EXPR_KEY)
+        return "needs `key_format`";
+    return root == AW_EXPR_EVENT || root == AW_EXPR_OP ? "needs `unwrap: debezium`" : NULL;
+}
+
+static bool find_value(const struct scope *scope, const struct aw_expr_reference *reference,
+                       struct aw_found *found, struct aw_error *err)
+{
+    const struct scopes *scopes = scope->owner;
+    struct aw_names path = {reference->path, reference->length};
+    if (reference->root == AW_EXPR_ROW && scope->row != NULL)
+        return aw_find_in_row(scopes->arena, scope->row, scope->share_count, path, found, err);
+    return aw_find_in_inputs(scopes->arena, scopes->folded[reference->root], scope->inputs, path,
+                             found, err);
+}
+
+static struct scope_place add_value(struct scope *scope, enum aw_expr_root root,
+                                    struct aw_found found)
+{
+    struct scopes *scopes = scope->owner;
+    size_t index = 0;
+    while (index < scope->source_count &&
+           (scope->sources[index].root != root || scope->sources[index].share != found.share))
+        index++;
+    if (index == scope->source_count) {
+        struct scope_source added = {
+            .root = root, .share = found.share, .number = scopes->source_count++};
+        AW_PUSH(scopes->arena, scope->sources, scope->source_count, added);
+    }
+    struct scope_source *source = &scope->sources[index];
+    size_t type_count = source->count;
+    AW_PUSH(scopes->arena, source->types, type_count, found.type);
+    AW_PUSH(scopes->arena, source->values, source->count, found);
+    return (struct scope_place){index, source->count - 1};
+}
+
+static struct aw_bytes key_of(struct aw_arena *arena, const struct aw_expr_reference *reference)
+{
+    struct aw_buffer key = {0};
+    aw_buffer_append_byte(&key, (uint8_t)reference->root);
+    for (size_t i = 0; i < reference->length; i++)
+        aw_buffer_append(&key, reference->path[i], strlen(reference->path[i]) + 1);
+    struct aw_bytes kept = {
+        (const uint8_t *)aw_arena_copy_span(arena, aw_buffer_text(&key), key.size), key.size};
+    aw_buffer_free(&key);
+    return kept;
+}
+
+static bool bind_value(struct scope *scope, const struct aw_expr_reference *reference,
+                       struct aw_expr_binding *binding, struct scope_place *place,
+                       struct aw_error *err)
+{
+    struct aw_arena *arena = scope->owner->arena;
+    struct aw_bytes key = key_of(arena, reference);
+    struct scope_place *known = aw_table_get(&scope->places, key);
+    if (known == NULL) {
+        struct aw_found found;
+        if (!find_value(scope, reference, &found, err))
+            return false;
+        if (found.type == NULL) {
+            *binding = (struct aw_expr_binding){NULL, found.unknown, found.known, found.refusal};
+            return true;
+        }
+        known = aw_arena_allocate(arena, 1, sizeof *known);
+        *known = add_value(scope, reference->root, found);
+        aw_table_put(&scope->places, arena, key, known);
+    }
+    *place = *known;
+    binding->type = scope->sources[place->source].types[place->value];
+    return true;
+}
+
+static const struct aw_expr_var *list_vars(struct aw_arena *arena, const struct job_pairs *vars)
+{
+    struct aw_expr_var *list = aw_arena_allocate(arena, vars->count, sizeof *list);
+    for (size_t i = 0; i < vars->count; i++)
+        list[i] = (struct aw_expr_var){vars->items[i].name, vars->items[i].value};
+    return list;
+}
+
+const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr *expr,
+                                       bool is_condition, struct aw_error *err)
+{
+    struct aw_arena *arena = scope->owner->arena;
+    const struct job *job = scope->owner->job;
+    struct aw_expr_binding *bindings =
+        aw_arena_allocate(arena, expr->reference_count, sizeof *bindings);
+    struct scope_place *places = aw_arena_allocate(arena, expr->reference_count, sizeof *places);
+    for (size_t i = 0; i < expr->reference_count; i++) {
+        const struct aw_expr_reference *reference = &expr->references[i];
+        bindings[i].refusal = refuse_root(reference->root);
+        if (bindings[i].refusal == NULL && reference->root <= AW_EXPR_EVENT &&
+            !bind_value(scope, reference, &bindings[i], &places[i], err)) {
+            aw_error_prefix(err, "%s", expr->setting);
+            return NULL;
+        }
+    }
+    struct aw_expr_scope *names = aw_arena_allocate(arena, 1, sizeof *names);
+    *names = (struct aw_expr_scope){.bindings = bindings,
+                                    .vars = list_vars(arena, &job->vars),
+                                    .var_count = job->vars.count,
+                                    .is_condition = is_condition};
+    struct checked_expr *checked = aw_arena_allocate(arena, 1, sizeof *checked);
+    *checked = (struct checked_expr){expr, aw_expr_check(arena, expr, names, err), places};
+    return checked->program != NULL ? checked : NULL;
+}
+
+void scope_describe_types(const struct scope *scope, struct aw_buffer *out)
+{
+    struct aw_arena scratch = {0};
+    for (size_t s = 0; s < scope->source_count; s++) {
+        for (size_t i = 0; i < scope->sources[s].count; i++)
+            aw_buffer_append_text(
+                out, text_of_json(&scratch, aw_schema_to_json(scope->sources[s].types[i])));
+    }
+    aw_arena_free(&scratch);
+}
+
+static bool reads(const struct scope *scope, const struct scope_source *source,
+                  struct scope_writer writer)
+{
+    if (source->root != writer.root)
+        return false;
+    if (source->root == AW_EXPR_ROW && scope->row != NULL)
+        return source->share == writer.share;
+    return writer.input - scope->inputs.first < scope->inputs.count;
+}
+
+bool scopes_compile(const struct scopes *scopes, struct scope_writer writer,
+                    const struct aw_program **programs, struct aw_error *err)
+{
+    for (size_t i = 0; i < scopes->count; i++) {
+        const struct scope *scope = scopes->items[i];
+        for (size_t s = 0; s < scope->source_count; s++) {
+            const struct scope_source *source = &scope->sources[s];
+            if (!reads(scope, source, writer))
+                continue;
+            const struct aw_mapping *mapping = aw_projection(
+                scopes->arena, source->values, source->count, writer.input, writer.writer);
+            programs[source->number] = aw_program_compile_glance(scopes->arena, mapping, err);
+            if (programs[source->number] == NULL)
+                return false;
+        }
+    }
+    return true;
+}

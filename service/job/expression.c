@@ -1,0 +1,123 @@
+#include "service/job/expression.h"
+
+typedef const struct aw_expr *parser(struct aw_arena *arena, const char *setting,
+                                     struct aw_bytes text, struct aw_error *err);
+
+static const struct aw_expr *parse(const struct job_reader *reader, const struct node *node,
+                                   parser *parse_text)
+{
+    if (!job_expect_kind(reader, node, NODE_TEXT)) {
+        aw_error_advise(reader->err, "an expression is text; put one that YAML misreads in quotes");
+        return NULL;
+    }
+    struct aw_buffer setting = {0};
+    node_append_path(&setting, node);
+    const struct aw_expr *expr = parse_text(&reader->job->arena, aw_buffer_text(&setting),
+                                            aw_bytes_of_text(node->text), reader->err);
+    aw_buffer_free(&setting);
+    if (expr == NULL)
+        node_prefix_origin(node, reader->err);
+    return expr;
+}
+
+bool job_read_expression(const struct job_reader *reader, const struct node *node,
+                         const struct aw_expr **expr)
+{
+    *expr = parse(reader, node, aw_expr_parse);
+    return *expr != NULL;
+}
+
+static const char *read_key(const struct job_reader *reader, const struct node *entry)
+{
+    if (job_is_avro_name(entry->key, false))
+        return aw_arena_copy_text(&reader->job->arena, entry->key);
+    aw_error_set(reader->err, AW_ERROR_USAGE,
+                 "this is not a name\n  use ASCII letters, digits and `_`, with no digit first and "
+                 "no dots; inside {...} a comma ends a value, so put one that has any in quotes");
+    node_locate(entry, reader->err);
+    return NULL;
+}
+
+bool job_read_expressions(const struct job_reader *reader, const struct node *node,
+                          struct job_expressions *list)
+{
+    if (!job_expect_kind(reader, node, NODE_MAP))
+        return false;
+    /* Names first: a stray one says best why the expression before it ends too soon. */
+    list->items = aw_arena_allocate(&reader->job->arena, node->count, sizeof *list->items);
+    for (size_t i = 0; i < node->count; i++) {
+        if ((list->items[i].name = read_key(reader, node->children[i])) == NULL)
+            return false;
+    }
+    for (size_t i = 0; i < node->count; i++) {
+        if (!node_is_given(node->children[i]))
+            continue;
+        struct job_expression *item = &list->items[list->count++];
+        item->name = list->items[i].name;
+        if (!job_read_expression(reader, node->children[i], &item->expr))
+            return false;
+    }
+    return true;
+}
+
+/* Schemas are read leniently, so `order-id` and `unit price` can be the names of fields. */
+static bool is_path(const char *text)
+{
+    size_t length = strlen(text);
+    if (strspn(text, "0123456789.-") == length || text[0] == '.' || text[length - 1] == '.' ||
+        strstr(text, "..") != NULL)
+        return false;
+    if (strspn(text, LETTERS_AND_DIGITS "_.-") == length)
+        return true;
+    if (text[0] == '$' || strpbrk(text, "()[]'\"|+*<>=\n") != NULL)
+        return false;
+    struct aw_arena scratch = {0};
+    struct aw_error ignored;
+    const struct aw_expr *expr =
+        aw_expr_parse_match(&scratch, "", aw_bytes_of_text(text), &ignored);
+    bool is_name = expr == NULL || (expr->is_bare_path && strchr(text, ' ') == NULL);
+    aw_arena_free(&scratch);
+    return is_name;
+}
+
+bool job_read_match_half(const struct job_reader *reader, const struct node *node,
+                         struct job_match *match, const char ***texts)
+{
+    struct aw_arena *arena = &reader->job->arena;
+    bool is_single = node->kind == NODE_TEXT;
+    if (!is_single && !job_expect_kind(reader, node, NODE_LIST))
+        return false;
+    match->path_count = is_single ? 1 : node->count;
+    if (match->path_count == 0)
+        return NODE_FAIL(node, reader->err, "the list is empty\n  name at least one, or remove it");
+    const struct aw_expr **exprs = aw_arena_allocate(arena, match->path_count, sizeof *exprs);
+    *(texts == &match->stream_paths ? &match->stream_exprs : &match->side_exprs) = exprs;
+    *texts = aw_arena_allocate(arena, match->path_count, sizeof **texts);
+    for (size_t i = 0; i < match->path_count; i++) {
+        const struct node *item = is_single ? node : node->children[i];
+        if ((item->kind != NODE_TEXT || !is_path(item->text)) &&
+            (exprs[i] = parse(reader, item, aw_expr_parse_match)) == NULL)
+            return false;
+        (*texts)[i] = aw_arena_copy_text(arena, item->text);
+    }
+    return true;
+}
+
+bool job_read_vars(const struct job_reader *reader, const struct node *node, struct job_pairs *vars)
+{
+    if (!job_expect_kind(reader, node, NODE_MAP))
+        return false;
+    struct aw_arena *arena = &reader->job->arena;
+    for (size_t i = 0; i < node->count; i++) {
+        const struct node *entry = node->children[i];
+        const char *name = read_key(reader, entry);
+        if (name == NULL || !job_expect_kind(reader, entry, NODE_TEXT))
+            return false;
+        if (entry->is_null)
+            continue;
+        log_hide_secret(entry->text);
+        struct job_pair var = {name, aw_arena_copy_text(arena, entry->text)};
+        AW_PUSH(arena, vars->items, vars->count, var);
+    }
+    return true;
+}
