@@ -31,7 +31,11 @@ def bar(y: int, contender: str, rate: float, fastest: float) -> Iterator[str]:
 
 def draw(results: Results) -> str:
     rates = {
-        case: {name: 1 / results.per_record(case, name, "cpu_s") for name in results.samples[case]}
+        case: {
+            name: 1 / results.per_record(case, name, "cpu_s")
+            for name in results.samples[case]
+            if name.partition("@")[0] in NAMES
+        }
         for case in THROUGHPUT_CASES
         if case in results.samples
     }
