@@ -127,8 +127,10 @@ bool aw_fold_output_computed(struct aw_arena *arena, struct aw_reconcile_detail 
     *input =
         (struct aw_reconcile_input){.topic = writer->subject, .writers = writer, .writer_count = 1};
     struct subject *subject = aw_arena_allocate(arena, 1, sizeof *subject);
-    *subject = (struct subject){
-        .input = input, .input_index = detail->request.input_count, .writer_count = 1};
+    *subject = (struct subject){.input = input,
+                                .input_index = detail->request.input_count,
+                                .is_computed = true,
+                                .writer_count = 1};
     subject->whole = subject->selected = aw_fold(arena, subject, true, err);
     detail->computed = subject;
     detail->share_count++;

@@ -121,7 +121,7 @@ static void add_field(struct explainer *explainer, json_t *list, const char *pat
         json_array_append_new(inputs,
                               is_source_field ? explain_source_field(request, i) : json_null());
     for (size_t i = slot->shape_count; !is_source_field && i-- > 0;) {
-        if (slot->shapes[i]->subject != explainer->detail->computed)
+        if (!slot->shapes[i]->subject->is_computed)
             json_array_set_new(inputs, slot->shapes[i]->subject->input_index,
                                explain_shape(explainer, step, slot, slot->shapes[i]));
     }

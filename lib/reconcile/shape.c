@@ -60,6 +60,8 @@ const char *aw_writer_text(struct aw_arena *arena, const struct subject *subject
 {
     const struct aw_reconcile_input *input = subject->input;
     int version = input->writers[writer].version;
+    if (subject->is_computed)
+        return input->topic;
     if (version == 0)
         return aw_arena_printf(arena, "%s (a schema from outside its subjects)", input->topic);
     if (subject->writer_count == input->writer_count)

@@ -16,6 +16,7 @@ enum {
 struct subject {
     const struct aw_reconcile_input *input;
     size_t input_index;
+    bool is_computed; /* it is `output.compute`, and none of the request's inputs */
     size_t first_writer;
     size_t writer_count;
     const struct shape *whole;

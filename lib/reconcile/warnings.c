@@ -146,7 +146,7 @@ static void survey_shape(struct survey *survey, const char *path, const struct s
         for (size_t j = 0; j < variant->strand_count; j++) {
             const struct strand *strand = &variant->strands[j];
             const char *inner = aw_path_join(survey->arena, path, strand->own_name);
-            const char *dropped = dropped_namesake(survey, strand);
+            const char *dropped = strand->is_computed ? NULL : dropped_namesake(survey, strand);
             if (dropped != NULL) {
                 warn(survey->warnings, "dropped", inner,
                      json_sprintf("`%s` is dropped from %s, but survives as `%s`; if it must not "

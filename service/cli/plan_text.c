@@ -243,6 +243,33 @@ static void write_sides(const json_t *settings, struct aw_buffer *out)
     aw_buffer_append_byte(out, '\n');
 }
 
+static void write_expressions(const json_t *list, struct aw_buffer *out)
+{
+    static const char *const titles[] = {"SETTING", "TYPE", "EXPRESSION"};
+    if (json_array_size(list) == 0)
+        return;
+    struct grid grid = {.columns = AW_COUNT_OF(titles)};
+    for (size_t i = 0; i < AW_COUNT_OF(titles); i++)
+        grid_add(&grid, titles[i]);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *entry = json_array_get(list, i);
+        grid_add(&grid, text_at(entry, "setting"));
+        grid_add(&grid,
+                 json_object_get(entry, "type") != NULL ? text_at(entry, "type") : "condition");
+        /* One of several lines keeps them, since a comment ends with its line. */
+        char *rest = aw_arena_copy_text(&grid.arena, text_at(entry, "text"));
+        grid_add(&grid, strtok_r(rest, "\r\n", &rest));
+        for (const char *line; (line = strtok_r(NULL, "\r\n", &rest)) != NULL;) {
+            grid_add(&grid, "");
+            grid_add(&grid, "");
+            grid_add(&grid, line);
+        }
+    }
+    aw_buffer_append_text(out, "Filters and computed fields\n\n");
+    grid_write(&grid, out);
+    aw_buffer_append_byte(out, '\n');
+}
+
 static void write_list(struct aw_buffer *sentence, const json_t *texts, struct aw_buffer *out)
 {
     append_list(sentence, texts);
@@ -256,6 +283,7 @@ static void write_pipeline(const json_t *plan, struct aw_buffer *out)
     const json_t *patterns = json_object_get(plan, "patterns");
     const json_t *drops = json_object_get(json_object_get(settings, "output"), "drop");
     write_sides(settings, out);
+    write_expressions(json_object_get(json_object_get(plan, "value"), "expressions"), out);
     size_t before = out->size;
     struct aw_buffer sentence = {0};
     for (size_t i = 0; i < json_array_size(patterns); i++) {

@@ -1,0 +1,312 @@
+"""`where`, `compute` and `match` in jobs. tests/expressions has the language itself."""
+
+import json
+import re
+
+import pytest
+
+from harness import record
+from harness.schemas import field_types
+
+SHIP = record("Ship", city="string", zip="int")
+ORDER = record("Order", id="int", email="string", ship=(["null", SHIP], None))
+ORDERS = [
+    {"id": 1, "email": "A@x", "ship": {"city": "Bern", "zip": 3000}},
+    {"id": 2, "email": "B@x", "ship": None},
+]
+PERSON = record("Person", id="int", name="string")
+PEOPLE = [{"id": 1, "name": "ann"}, {"id": 3, "name": "cy"}]
+
+
+def renamed(schema, name, alias):
+    fields = [f | {"aliases": [alias]} if f["name"] == name else f for f in schema["fields"]]
+    return schema | {"fields": fields}
+
+
+@pytest.fixture
+def attempt(rig):
+    """Runs `try` on the topics `orders` and `people`, and on any other files."""
+
+    def run(settings, files=(), status=0):
+        everything = {"orders.avsc": ORDER, "orders.jsonl": ORDERS}
+        everything |= {"people.avsc": PERSON, "people.jsonl": PEOPLE} | dict(files)
+        for name, content in everything.items():
+            items = content if isinstance(content, list) else [content]
+            (rig.folder / name).write_text("".join(json.dumps(item) + "\n" for item in items))
+        job = {"name": "trial", "mode": "merge", "inputs": [{"topic": "orders"}]} | settings
+        job["output"] = {"topic": "out"} | job.get("output", {})
+        (rig.folder / "trial.yaml").write_text(json.dumps(job))
+        tried = rig.command("try", rig.folder / "trial.yaml", status=status)
+        return tried.error if status else [json.loads(line) for line in tried.stdout.splitlines()]
+
+    return run
+
+
+def test_compute_sees_the_fields_before_the_selection(attempt):
+    orders = {
+        "topic": "orders",
+        "fields": ["id", "email", "to"],
+        "rename": {"email": "mail"},
+        "cast": {"id": "string"},
+        "compute": {"mail": "lower(email)", "to": "ship", "email": "id + 1"},
+    }
+    assert attempt({"inputs": [orders]}) == [
+        {"id": "1", "mail": "a@x", "to": {"city": "Bern", "zip": 3000}, "email": 2},
+        {"id": "2", "mail": "b@x", "to": None, "email": 3},
+    ]
+
+
+def test_names_follow_aliases_and_defaults_and_a_masked_field_does_not_escape(attempt):
+    files = {
+        "a.v1.avsc": record("Row", email="string"),
+        "a.v2.avsc": renamed(
+            record("Row", tier=("string", "basic"), mail="string"), "mail", "email"
+        ),
+        "a.jsonl": [{"email": "ab", "$schema": "a.v1.avsc"}, {"mail": "abc", "tier": "gold"}],
+    }
+    masked = {"topic": "a", "compute": {"email": "tier || length(email)"}}
+    assert attempt({"inputs": [masked]}, files) == [
+        {"email": "basic2", "tier": "basic"},
+        {"email": "gold3", "tier": "gold"},
+    ]
+
+
+@pytest.mark.parametrize(("schema", "value"), [("bytes", "YWI="), ("string", "ab")])
+def test_a_value_that_is_no_record_is_the_field_value(attempt, schema, value):
+    files = {"a.avsc": schema, "a.jsonl": [value]}
+    job = {"inputs": [{"topic": "a", "compute": {"sum": "left(md5(value), 4)"}}]}
+    job["output"] = {"where": "value IS NOT NULL"}
+    assert attempt(job, files) == [{"value": value, "sum": "187e"}]
+
+
+def test_a_name_need_be_in_only_one_topic_of_a_pattern(attempt):
+    both = {"pattern": "orders|people", "fields": ["id"], "where": "name IS DISTINCT FROM 'cy'"}
+    both["compute"] = {"who": "coalesce(name, email)"}
+    assert attempt({"inputs": [both]}) == [
+        {"id": 1, "who": "A@x"},
+        {"id": 2, "who": "B@x"},
+        {"id": 1, "who": "ann"},
+    ]
+
+
+def test_the_output_s_expressions_read_the_whole_row(attempt):
+    side = {"topic": "people", "match": {"stream": "id", "side": "id"}, "into": "who"}
+    side["compute"] = {"loud": "upper(name)"}
+    output = {
+        "source_field": "origin",
+        "where": "origin = 'orders'",
+        "compute": {"id": "id * 10", "email": "who.loud || id", "person": "who", "n": "ship.zip"},
+        "drop": ["who", "ship", "person.id", "origin"],
+    }
+    assert attempt({"sides": [side], "output": output}) == [
+        {"id": 10, "email": "ANN1", "person": {"name": "ann", "loud": "ANN"}, "n": 3000},
+        {"id": 20, "email": None, "person": None, "n": None},
+    ]
+
+
+def test_an_expression_reads_a_collected_array(attempt):
+    people = [{"$key": "a", "id": 1, "name": "ann"}, {"$key": "b", "id": 1, "name": "bo"}]
+    side = {"topic": "people", "match": {"stream": "id", "side": "id"}, "into": "all"}
+    side |= {"collect": True, "compute": {"name": "upper(name)"}}
+    output = {"compute": {"n": "cardinality(all)", "last": "all[2].name"}}
+    output["drop"] = ["all", "ship", "email"]
+    assert attempt({"sides": [side], "output": output}, {"people.jsonl": people}) == [
+        {"id": 1, "n": 2, "last": "BO"},
+        {"id": 2, "n": 0, "last": None},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("match", "names"),
+    [
+        ({"stream": "id + 1", "side": "id"}, [None, "cy"]),
+        ({"stream": "id", "side": "id - 1"}, [None, "cy"]),
+        (
+            {"stream": ["id", "lower(left(email, 1))"], "side": ["id", "left(name, 1)"]},
+            ["ann", None],
+        ),
+        ({"stream": "ship.zip / 1000", "side": "CAST(id AS string)"}, ["cy", None]),
+        ({"stream": "nullif(id, id)", "side": "nullif(id, id)"}, [None, None]),
+        ({"stream": "$offset", "side": "$offset"}, ["ann", "cy"]),
+    ],
+)
+@pytest.mark.parametrize("place", ["sides", "inputs"])
+def test_each_half_of_a_match_is_any_expression(attempt, place, match, names):
+    orders = {"topic": "orders", "compute": {"x": "'pad'"}}
+    side = {"topic": "people", "fields": ["name"], "match": match, "compute": {"y": "'pad'"}}
+    job = {"mode": "enrich", "inputs": [orders]}
+    job[place] = [*job.get(place, []), side]
+    assert [row["name"] for row in attempt(job)] == names
+
+
+def test_a_match_reads_a_computed_field_of_the_row_but_not_what_replaces_it_later(attempt):
+    job = {
+        "inputs": [{"topic": "orders", "fields": ["id"], "compute": {"next": "id + 1"}}],
+        "sides": [
+            {"topic": "people", "fields": ["name"], "match": {"stream": "next", "side": "id"}}
+        ],
+        "output": {"compute": {"next": "'gone'"}},
+    }
+    assert attempt(job) == [
+        {"id": 1, "next": "gone", "name": None},
+        {"id": 2, "next": "gone", "name": "cy"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "parts"),
+    [
+        ({"output": {"where": "id"}}, ["output.where", "boolean"]),
+        ({"output": {"compute": {"a": "1", "b": "a"}}}, ["output.compute.b", "unknown name `a`"]),
+        ({"output": {"compute": {"a": "1"}, "where": "a = 1"}}, ["unknown name `a`"]),
+        ({"output": {"where": "ship.cty = 'x'"}}, ["did you mean", "city"]),
+        ({"output": {"where": "id.x = 1"}}, ["field in a value of type int"]),
+        ({"output": {"where": "$op = 'd'"}}, ["unwrap"]),
+        ({"output": {"where": "email = $vars.slat"}, "vars": {"salt": "x"}}, ["salt"]),
+        ({"output": {"compute": {"a": "1"}, "drop": ["b"]}}, ["output.drop names `b`"]),
+        ({"inputs": [{"topic": "orders", "where": "id >"}]}, ["trial.yaml:1", "inputs.0.where"]),
+        (
+            {"sides": [{"topic": "people", "match": {"stream": "upper(name)", "side": "name"}}]},
+            ["sides.0.match.stream", "this side or a later one"],
+        ),
+    ],
+)
+def test_a_wrong_expression_is_refused(attempt, settings, parts):
+    error = attempt(settings, status=2)
+    assert all(part in error for part in parts), error
+
+
+def test_a_filtered_record_is_counted_and_still_bad_if_malformed(rig):
+    a = rig.topic("a", record("Row", n="int", s="string"))
+    whole = rig.registry.encode(a.schema_id, {"n": 1, "s": "xy"})
+    failing = rig.registry.encode(a.schema_id, {"n": 0, "s": "xy"})
+    kept = rig.registry.encode(a.schema_id, {"n": 2, "s": "7"})
+    a.send(whole, whole[:-1], whole + b"\0", failing, failing[:-1], kept + b"\0", kept[:-1])
+    a.send({"n": 3, "s": "8"}, kept)
+    out, dead = rig.topic("out"), rig.topic("dead")
+    entry = {"topic": a, "where": "6 / n < 6", "cast": {"s": "int"}, "compute": {"m": "n"}}
+    job = rig.job([entry], {"topic": out, "where": "s < 8"}, dead_letter={"topic": dead})
+    service = rig.start(job)
+    assert out.await_values(1) == [{"n": 2, "s": 7, "m": 2}]
+    reasons = [letter.header("avroweld.reason") for letter in dead.await_records(6)]
+    assert reasons == ["malformed"] * 2 + ["expression"] + ["malformed"] * 3
+    service.await_metric("avroweld_records_filtered_total", 2, topic=a.name)
+    assert [entry["records_filtered"] for entry in service.status()["inputs"]] == [2]
+
+
+def test_what_is_removed_gives_a_tombstone_if_it_has_a_key(rig):
+    a, people = rig.topic("a", record("Row", n="int")), rig.topic("people", PERSON)
+    people.send(*PEOPLE)
+    for n in range(4):
+        a.send({"n": n}, key=str(n))
+        a.send({"n": n})
+    side = {"topic": people, "fields": ["name"], "match": {"stream": "n", "side": "id"}}
+    out = rig.topic("out")
+    output = {"topic": out, "where": "name <> 'cy'", "on_filtered": "tombstone"}
+    rig.run(rig.job([{"topic": a, "where": "n > 0"}], output, sides=[side | {"on_miss": "drop"}]))
+    ann = {"n": 1, "name": "ann"}
+    assert [(item.key, item.value) for item in out.read()] == [
+        (b"0", None),
+        (b"1", ann),
+        (None, ann),
+        (b"2", None),
+        (b"3", None),
+    ]
+
+
+def test_a_filtered_record_with_no_key_does_not_end_a_signal(attempt):
+    side = {"topic": "people", "fields": ["name"], "where": "id = 1", "as_of": "now"}
+    assert [row["name"] for row in attempt({"sides": [side]})] == ["ann", "ann"]
+
+
+def test_a_schema_that_breaks_an_expression_exits_3_and_then_2(rig):
+    a, out = rig.topic("a", record("Row", n="int")), rig.topic("out")
+    a.send({"n": 2})
+    job = rig.job([{"topic": a, "where": "n > 1"}], out)
+    service = rig.start(job)
+    out.await_records(1)
+    rig.registry.set_level(f"{a.name}-value", "NONE")
+    a.register(record("Row", n="string"))
+    a.send({"n": "3"})
+    service.wait(3)
+    assert "inputs.0.where" in service.error
+    rig.run(job, status=2)
+    assert out.values() == [{"n": 2}]
+
+
+@pytest.mark.parametrize("as_of", ["now", "event_time"])
+def test_a_side_is_read_again_when_its_computed_types_change(rig, as_of):
+    a, out = rig.topic("a", record("Row", n="int")), rig.topic("out")
+    rates = rig.topic("rates", record("Rate", id="int", rate="int"))
+    rates.send({"id": 1, "rate": 5}, key="1")
+    a.send({"n": 1})
+    side = {"topic": rates, "fields": ["id"], "compute": {"half": "rate / 2"}, "as_of": as_of}
+    job = rig.job([a], out, sides=[side | {"match": {"stream": "n", "side": "id"}}])
+    rig.start(job)
+    out.await_records(1)
+    rig.registry.set_level(f"{out.name}-value", "NONE")
+    rates.register(record("Rate", id="int", rate="double"))
+    rates.send({"id": 2, "rate": 7.0}, key="2")
+    a.send({"n": 2}, {"n": 1})
+    assert [float(value["half"]) for value in out.await_values(3)] == [2, 3.5, 2.5]
+
+
+@pytest.mark.parametrize("mode", ["merge", "enrich"])
+def test_a_restart_registers_nothing_and_a_new_computed_field_is_nullable(rig, mode):
+    orders, people, out = rig.topic("orders", ORDER), rig.topic("people", PERSON), rig.topic("out")
+    orders.send(*ORDERS)
+    people.send(*PEOPLE)
+    entry = {"topic": orders, "fields": ["id", "email"], "rename": {"id": "n"}}
+    entry["compute"] = {"email": "md5(email)", "id": "-id", "to": "ship"}
+    side = {"topic": people, "match": {"stream": "n + 0", "side": "id"}, "on_miss": "drop"}
+    computed = {"name": "length(name)", "id_0": "'x' || id_0", "city": "to.city", "tmp": "1"}
+    output = {"topic": out, "compute": computed, "drop": ["tmp"]}
+    job = rig.job([entry], output, sides=[side], mode=mode)
+    rig.run(job)
+    first = field_types(out.schema())
+    assert list(first) == ["n", "email", "id", "to", "id_0", "name", "city"]
+    assert (first["name"], first["id_0"]) == ("int", "string")
+    assert "nothing would change" in rig.command("plan", job).stdout
+
+    job.update(output={"compute": computed | {"more": "n + 1"}})
+    orders.send(ORDERS[0])
+    rig.run(job)
+    assert field_types(out.schema()) == first | {"more": ["null", "long"]}
+    assert [(value["name"], value.get("more")) for value in out.values()] == [(3, None), (3, 2)]
+    assert "nothing would change" in rig.command("plan", job).stdout
+
+    job.update(output={"compute": computed | {"name": "name"}}, schema={"on_conflict": "fail"})
+    assert "string in output.compute" in rig.command("plan", job, status=3).error
+
+
+def test_an_identical_layout_counts_the_computed_fields(attempt):
+    orders = {"topic": "orders", "fields": ["id"], "compute": {"name": "email"}}
+    job = {"mode": "append", "inputs": [orders, {"topic": "people"}]}
+    assert [row["name"] for row in attempt(job)] == ["A@x", "B@x", "ann", "cy"]
+    orders["compute"] = {"name": "id"}
+    assert "layouts differ at position 2" in attempt(job, status=3)
+
+
+def test_plan_and_status_show_the_expressions_but_no_var(rig):
+    entry = {"topic": rig.topic("orders", ORDER), "where": "id > 0", "drop": ["email"]}
+    entry["compute"] = {"email": "sha256($vars.salt || email)"}
+    output = {"topic": rig.topic("out"), "compute": {"zip": "ship.zip + 1"}}
+    job = rig.job([entry], output, vars={"salt": "s3cret-salt"})
+    expected = [
+        {"setting": "inputs.0.where", "text": "id > 0"},
+        {"setting": "inputs.0.compute.email", "text": entry["compute"]["email"]}
+        | {"field": "email", "type": "string"},
+        {"setting": "output.compute.zip", "text": "ship.zip + 1", "field": "zip", "type": "long?"},
+    ]
+    text, as_json = rig.command("plan", job).stdout, rig.command("plan", job, "--json").stdout
+    rows = [re.split(r" {2,}", line.strip()) for line in text.splitlines()]
+    for item in expected:
+        assert [item["setting"], item.get("type", "condition"), item["text"]] in rows
+    assert ["email", "string", "string (compute)"] in rows
+    assert json.loads(as_json)["value"]["expressions"] == expected
+    assert json.loads(as_json)["warnings"] == []
+    service = rig.start(job)
+    service.await_ready()
+    status = service.wait_for(lambda: service.status()["plan"], "the plan")
+    assert status["expressions"] == expected
+    assert "s3cret" not in text + as_json + service.get("/status").text + service.stderr
