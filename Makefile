@@ -7,7 +7,7 @@ VERSION := $(shell sed -n 's/.*AVROWELD_VERSION "\(.*\)"/\1/p' service/base/vers
 
 PACKAGES_BUILD := gcc libc6-dev pkg-config librdkafka-dev libavro-dev libmicrohttpd-dev \
 	libcurl4-openssl-dev libjansson-dev libyaml-dev libxxhash-dev libgmp-dev libmimalloc-dev \
-	libunistring-dev uuid-dev libpcre2-dev libssl-dev
+	libunistring-dev uuid-dev libpcre2-dev libssl-dev librocksdb-dev
 PACKAGES_TEST :=
 PACKAGES_LINT :=
 TESTS :=
@@ -23,7 +23,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings -Wpointer-arith -Wimplicit-fallthrough \
 	$(if $(WERROR),-Werror)
 COMMON_CFLAGS = -std=c11 -D_GNU_SOURCE -I. -pthread $(WARNINGS) $(MODULE_CFLAGS) $(CPPFLAGS)
-COMMON_LIBS = $(MODULE_LIBS) -lunistring -lresolv -pthread -lm $(LDLIBS)
+COMMON_LIBS = $(MODULE_LIBS) -lrocksdb -lunistring -lresolv -pthread -lm $(LDLIBS)
 
 CFLAGS ?= -O2 -g
 # Packing pairs of pointers or counters into vector registers slows the work on each record.

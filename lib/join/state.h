@@ -52,7 +52,7 @@ struct aw_state {
     struct aw_space *(*open)(struct aw_state *self, const char *name, enum aw_space_kind kind);
     void (*release)(struct aw_state *self); /* may be NULL */
     void (*destroy)(struct aw_state *self);
-    size_t bytes; /* of all the memory that it takes */
+    size_t bytes; /* of all the memory that it takes; 0 if it bounds that itself */
     /* The first call that fails sets this for good, and reads may then lack anything. So ask
      * aw_state_check between reading and acting on what was read. */
     struct aw_error failure;

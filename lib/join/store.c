@@ -5,6 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/join/index.h"
+#include "lib/join/state_store.h"
 
 enum {
     SWEEP_AT_LEAST_BYTES = 256 * 1024
@@ -14,6 +15,7 @@ enum {
  * events, so that each can be stamped with the time at which the next one retracts it. */
 struct aw_store {
     struct aw_index indexes[AW_EVENT_KEY_COUNT];
+    struct aw_state_store *in_state; /* or NULL; it then has the events, and the indexes none */
     bool with_history;
     int64_t floor;
     size_t keys;
@@ -187,17 +189,37 @@ static void file_event(struct aw_store *store, struct aw_event *event, enum aw_e
     }
 }
 
+static void start_empty(struct aw_store *store)
+{
+    *store = (struct aw_store){.in_state = store->in_state,
+                               .with_history = store->with_history,
+                               .floor = store->with_history ? INT64_MIN : AW_NEVER - 1};
+    aw_index_init(&store->indexes[AW_BY_MATCH], AW_BY_MATCH);
+    aw_index_init(&store->indexes[AW_BY_RECORD], AW_BY_RECORD);
+}
+
 struct aw_store *aw_store_create(bool with_history)
 {
     struct aw_store *store = aw_allocate(1, sizeof *store);
-    aw_index_init(&store->indexes[AW_BY_MATCH], AW_BY_MATCH);
-    aw_index_init(&store->indexes[AW_BY_RECORD], AW_BY_RECORD);
     store->with_history = with_history;
-    store->floor = with_history ? INT64_MIN : AW_NEVER - 1;
+    start_empty(store);
     return store;
 }
 
-void aw_store_destroy(struct aw_store *store)
+struct aw_store *aw_store_open(struct aw_state *state, const char *name, bool with_history)
+{
+    struct aw_store *store = aw_store_create(with_history);
+    store->in_state = aw_allocate(1, sizeof *store->in_state);
+    aw_state_store_init(store->in_state, state, name, with_history);
+    return store;
+}
+
+struct aw_store_counts *aw_store_counts(struct aw_store *store)
+{
+    return &store->in_state->counts;
+}
+
+static void free_events(struct aw_store *store)
 {
     store->floor = AW_NEVER;
     for (enum aw_event_key by = AW_BY_MATCH; by < AW_EVENT_KEY_COUNT; by++) {
@@ -211,6 +233,22 @@ void aw_store_destroy(struct aw_store *store)
         }
         aw_index_free(index);
     }
+}
+
+void aw_store_clear(struct aw_store *store)
+{
+    free_events(store);
+    start_empty(store);
+    if (store->in_state != NULL)
+        aw_state_store_clear(store->in_state);
+}
+
+void aw_store_destroy(struct aw_store *store)
+{
+    free_events(store);
+    if (store->in_state != NULL)
+        aw_state_store_free(store->in_state);
+    free(store->in_state);
     free(store);
 }
 
@@ -219,7 +257,7 @@ struct aw_store_key aw_store_key_of(struct aw_bytes bytes)
     return (struct aw_store_key){bytes, aw_index_hash(bytes)};
 }
 
-void aw_store_put(struct aw_store *store, const struct aw_side_record *record)
+static void put_in_memory(struct aw_store *store, const struct aw_side_record *record)
 {
     bool matches = record->match.bytes.data != NULL;
     bool retracts = record->record_key.data != NULL;
@@ -236,12 +274,21 @@ void aw_store_put(struct aw_store *store, const struct aw_side_record *record)
 
 void aw_store_put_all(struct aw_store *store, const struct aw_side_record *records, size_t count)
 {
+    if (store->in_state != NULL) {
+        aw_state_store_put_all(store->in_state, records, count);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         aw_index_prefetch_slot(&store->indexes[AW_BY_RECORD], aw_index_hash(records[i].record_key));
         aw_store_prefetch_slot(store, records[i].match);
     }
     for (size_t i = 0; i < count; i++)
-        aw_store_put(store, &records[i]);
+        put_in_memory(store, &records[i]);
+}
+
+void aw_store_put(struct aw_store *store, const struct aw_side_record *record)
+{
+    aw_store_put_all(store, record, 1);
 }
 
 static const struct aw_event *version_at(const struct aw_index_slot *slot, int64_t time)
@@ -257,6 +304,8 @@ enum aw_lookup aw_store_find(const struct aw_store *store, struct aw_store_key k
     if (key.bytes.data == NULL)
         return AW_LOOKUP_NULL_KEY;
     time = store->with_history ? before_never(time) : store->floor;
+    if (AW_UNLIKELY(store->in_state != NULL))
+        return aw_state_store_find(store->in_state, key.bytes, time, store->floor, hit);
     int64_t kept_time = time > store->floor ? time : store->floor;
     const struct aw_index_slot *slot =
         aw_index_find(&store->indexes[AW_BY_MATCH], key.bytes, key.hash);
@@ -281,6 +330,12 @@ void aw_store_prefetch_slot(const struct aw_store *store, struct aw_store_key ke
 void aw_store_prefetch_event(const struct aw_store *store, struct aw_store_key key)
 {
     aw_index_prefetch_event(&store->indexes[AW_BY_MATCH], key.hash);
+}
+
+void aw_store_prefetch_all(const struct aw_store *store, const struct aw_bytes *keys, size_t count)
+{
+    struct aw_space *matches = store->in_state->indexes[AW_BY_MATCH];
+    matches->prefetch(matches, keys, count);
 }
 
 void aw_store_raise_floor(struct aw_store *store, int64_t floor)
@@ -317,6 +372,9 @@ static void sweep_index(struct aw_store *store, struct aw_index *index, int64_t 
 
 void aw_store_sweep(struct aw_store *store, int64_t complete_before)
 {
+    if (store->in_state != NULL && complete_before > INT64_MIN)
+        aw_state_store_sweep(store->in_state,
+                             store->floor < complete_before ? store->floor : complete_before - 1);
     sweep_index(store, &store->indexes[AW_BY_MATCH], complete_before);
     sweep_index(store, &store->indexes[AW_BY_RECORD], complete_before);
     store->perishable = 0;
@@ -324,16 +382,20 @@ void aw_store_sweep(struct aw_store *store, int64_t complete_before)
 
 bool aw_store_wants_sweep(const struct aw_store *store)
 {
-    return store->perishable > SWEEP_AT_LEAST_BYTES + aw_store_bytes(store) / 4;
+    return store->in_state != NULL ||
+           store->perishable > SWEEP_AT_LEAST_BYTES + aw_store_bytes(store) / 4;
 }
 
 size_t aw_store_keys(const struct aw_store *store)
 {
-    return store->keys;
+    return store->in_state != NULL ? store->in_state->counts.keys : store->keys;
 }
 
 size_t aw_store_bytes(const struct aw_store *store)
 {
+    if (store->in_state != NULL)
+        return store->in_state->indexes[AW_BY_MATCH]->bytes +
+               store->in_state->indexes[AW_BY_RECORD]->bytes + store->in_state->removals->bytes;
     size_t slots = store->indexes[AW_BY_MATCH].capacity + store->indexes[AW_BY_RECORD].capacity;
     return store->allocated + slots * sizeof(struct aw_index_slot);
 }

@@ -2,8 +2,7 @@
  * With history, the answers do not depend on how the side's partitions were interleaved. */
 #pragma once
 
-#include "lib/base/attributes.h"
-#include "lib/base/bytes.h"
+#include "lib/join/state.h"
 
 struct aw_store;
 
@@ -32,7 +31,7 @@ enum aw_lookup {
     AW_LOOKUP_TOO_LATE,
 };
 
-/* Valid until the store next changes. */
+/* Valid until the store next changes, or its state is released. */
 struct aw_store_hit {
     struct aw_bytes value;
     uint32_t schema_id;
@@ -42,6 +41,22 @@ struct aw_store_hit {
  * later time between partitions. Then the floor and a look-up's time play no part. */
 AW_MUST_USE struct aw_store *aw_store_create(bool with_history);
 void aw_store_destroy(struct aw_store *store);
+
+/* What a store in a state knows beyond its spaces. */
+struct aw_store_counts {
+    size_t keys;
+    uint64_t arrivals;
+    int64_t pruned_until; /* the floor must not start below this */
+};
+
+/* The same store in a state, which it borrows, and releases with each change. It takes the spaces
+ * whose names start with `name` as they are, so first clear it or put its counts back. */
+AW_MUST_USE struct aw_store *aw_store_open(struct aw_state *state, const char *name,
+                                           bool with_history);
+struct aw_store_counts *aw_store_counts(struct aw_store *store);
+
+/* Forgets all events, and the floor. */
+void aw_store_clear(struct aw_store *store);
 
 /* Borrows `bytes`, which may be absent. */
 struct aw_store_key aw_store_key_of(struct aw_bytes bytes);
@@ -62,11 +77,15 @@ AW_MUST_USE enum aw_lookup aw_store_find(const struct aw_store *store, struct aw
 void aw_store_prefetch_slot(const struct aw_store *store, struct aw_store_key key);
 void aw_store_prefetch_event(const struct aw_store *store, struct aw_store_key key);
 
+/* Does as much for a store in a state, with the keys' bytes. */
+void aw_store_prefetch_all(const struct aw_store *store, const struct aw_bytes *keys, size_t count);
+
 /* From now on a key needs only one version at or below `floor`. It never sinks. */
 void aw_store_raise_floor(struct aw_store *store, int64_t floor);
 
 /* Frees what the floor has made needless, and forgets deletions from before `complete_before`, a
- * time before which no more events will come. Visits every key. */
+ * time before which no more events will come. Visits every key; in a state, only some of the
+ * needless ones. */
 void aw_store_sweep(struct aw_store *store, int64_t complete_before);
 
 /* Whether enough has been superseded or deleted since the last sweep to pay for another. */

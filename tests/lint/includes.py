@@ -9,7 +9,7 @@ ORDER = [
     *(f"lib/{name}" for name in ("base", "avro", "reconcile", "transcode", "expr")),
     *(f"lib/{name}" for name in ("debezium", "schedule", "join")),
     *(f"service/{name}" for name in ("base", "job", "metrics", "registry", "catalog")),
-    *(f"service/{name}" for name in ("http", "kafka", "consumer", "operators")),
+    *(f"service/{name}" for name in ("http", "kafka", "state", "consumer", "operators")),
     *(f"service/{name}" for name in ("runtime", "cli")),
 ]
 NARROWER = {

@@ -11,6 +11,8 @@ TESTS += test-unit
 .PHONY: test-unit unit-programs $(UNIT_RUNS)
 
 build/asan/libsupport.a: $(UNIT_SUPPORT:%.c=build/asan/obj/%.o)
+# The tests of lib/join also run on disk.
+build/asan/libsupport.a: $(patsubst %,build/asan/obj/service/state/%.o,database disk_space disk_state)
 
 $(filter build/asan/tests/unit/service/%,$(UNIT_PROGRAMS)): build/asan/libservice.a
 $(UNIT_PROGRAMS): build/asan/%: build/asan/obj/%.o build/asan/libsupport.a build/asan/libavroweld.a

@@ -7,10 +7,11 @@
 
 #include "lib/join/memory_state.h"
 #include "tests/unit/lib/join/state_checks.h"
+#include "tests/unit/lib/join/stores.h"
 
-static void check_in_memory(void (*check)(struct aw_state *state))
+static void run(void (*check)(struct aw_state *state))
 {
-    struct aw_state *state = aw_memory_state_create();
+    struct aw_state *state = stores_create_state();
     check(state);
     state->destroy(state);
 }
@@ -18,19 +19,19 @@ static void check_in_memory(void (*check)(struct aw_state *state))
 static void values_are_as_in_an_array(void **unused)
 {
     (void)unused;
-    check_in_memory(state_check_values);
+    run(state_check_values);
 }
 
 static void entries_are_as_in_an_array(void **unused)
 {
     (void)unused;
-    check_in_memory(state_check_entries);
+    run(state_check_entries);
 }
 
 static void a_side_table_is_as_its_last_records(void **unused)
 {
     (void)unused;
-    check_in_memory(state_check_side_table);
+    run(state_check_side_table);
 }
 
 static void memory_is_counted_and_given_back(void **unused)
@@ -65,7 +66,9 @@ int main(void)
         cmocka_unit_test(values_are_as_in_an_array),
         cmocka_unit_test(entries_are_as_in_an_array),
         cmocka_unit_test(a_side_table_is_as_its_last_records),
+    };
+    const struct CMUnitTest of_memory[] = {
         cmocka_unit_test(memory_is_counted_and_given_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return STORES_RUN_ON_BOTH(tests) + cmocka_run_group_tests(of_memory, NULL, NULL);
 }

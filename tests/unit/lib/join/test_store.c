@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "tests/unit/lib/join/model.h"
+#include "tests/unit/lib/join/stores.h"
 
 #define NONE MODEL_NONE
 
@@ -31,7 +32,7 @@ static enum aw_lookup cause_at(const struct aw_store *store, int32_t match, int6
 static void a_miss_has_its_cause(void **state)
 {
     (void)state;
-    struct aw_store *store = aw_store_create(true);
+    struct aw_store *store = stores_create(true);
     put(store, 0, 10, 1, NONE, 100);
     put(store, 0, 30, 1, NONE, NONE);
     put(store, 0, 50, 1, NONE, 500);
@@ -50,7 +51,7 @@ static void a_miss_has_its_cause(void **state)
 static void ties_go_to_the_higher_partition_then_offset(void **state)
 {
     (void)state;
-    struct aw_store *store = aw_store_create(true);
+    struct aw_store *store = stores_create(true);
     put(store, 2, 10, 1, NONE, 100);
     put(store, 2, 10, 1, NONE, 200);
     put(store, 1, 10, 1, NONE, 300);
@@ -61,7 +62,7 @@ static void ties_go_to_the_higher_partition_then_offset(void **state)
 static void a_record_key_retracts_only_what_it_wrote(void **state)
 {
     (void)state;
-    struct aw_store *store = aw_store_create(false);
+    struct aw_store *store = stores_create(false);
     put(store, 0, 10, 1, 7, 100);
     put(store, 0, 20, 2, 7, 200);
     assert_int_equal(cause_at(store, 1, 0), AW_LOOKUP_DELETED);
@@ -78,7 +79,7 @@ static void a_record_key_retracts_only_what_it_wrote(void **state)
 static void newest_means_offset_within_a_partition_and_time_between(void **state)
 {
     (void)state;
-    struct aw_store *store = aw_store_create(false);
+    struct aw_store *store = stores_create(false);
     put(store, 0, 50, 1, NONE, 100);
     put(store, 0, 20, 1, NONE, 200);
     put(store, 1, 10, 1, NONE, 300);
@@ -126,7 +127,7 @@ static void check_random_history(unsigned seed, bool with_history)
         .disorder = with_history ? model_random(40) : 0,
     };
     struct model_topic topic = model_topic_create(shape);
-    struct aw_store *store = aw_store_create(with_history);
+    struct aw_store *store = stores_create(with_history);
     int64_t positions[MODEL_PARTITIONS] = {0};
     int64_t floor = 0;
     while (deliver(store, &topic, positions)) {
@@ -154,7 +155,7 @@ static void check_random_history(unsigned seed, bool with_history)
 static void any_delivery_order_gives_the_sorted_answer(void **state)
 {
     (void)state;
-    for (unsigned seed = 0; seed < 600; seed++) {
+    for (unsigned seed = 0; seed < stores_seeds(600); seed++) {
         check_random_history(seed, true);
         check_random_history(seed, false);
     }
@@ -163,7 +164,7 @@ static void any_delivery_order_gives_the_sorted_answer(void **state)
 static void deleting_everything_gives_all_memory_back(void **state)
 {
     (void)state;
-    struct aw_store *store = aw_store_create(true);
+    struct aw_store *store = stores_create(true);
     size_t empty = aw_store_bytes(store);
     for (int32_t key = 0; key < 20000; key++)
         put(store, 0, key, key, key, key);
@@ -181,7 +182,7 @@ static void deleting_everything_gives_all_memory_back(void **state)
 static void a_long_signal_with_unique_record_keys_stays_flat(void **state)
 {
     (void)state;
-    struct aw_store *store = aw_store_create(true);
+    struct aw_store *store = stores_create(true);
     for (int32_t time = 0; time < 100000; time++) {
         put(store, time % 3, time, 0, time, time);
         aw_store_raise_floor(store, time - 500);
@@ -193,6 +194,49 @@ static void a_long_signal_with_unique_record_keys_stays_flat(void **state)
     aw_store_destroy(store);
 }
 
+static size_t versions_on_disk(bool with_history, int32_t key)
+{
+    enum aw_space_kind kind = with_history ? AW_SPACE_ENTRIES : AW_SPACE_VALUES;
+    return stores_count(with_history ? "timed.events.matches" : "plain.events.matches", kind,
+                        AW_BYTES_OF(key)) +
+           stores_count(with_history ? "timed.events.records" : "plain.events.records", kind,
+                        AW_BYTES_OF(key));
+}
+
+static void deleting_everything_leaves_nothing_on_disk(void **state)
+{
+    (void)state;
+    for (int with_history = 0; with_history < 2; with_history++) {
+        struct aw_store *store = stores_create(with_history);
+        for (int32_t time = 0; time < 600; time++)
+            put(store, time % 2, time, time % 70, time % 200, time);
+        assert_int_not_equal(versions_on_disk(with_history, 0), 0);
+        for (int32_t key = 0; key < 200; key++)
+            put(store, 0, 600 + key, NONE, key, NONE);
+        aw_store_raise_floor(store, 800);
+        aw_store_sweep(store, 800);
+        for (int32_t key = 0; key < 200; key++)
+            assert_int_equal(versions_on_disk(with_history, key), 0);
+        aw_store_destroy(store);
+    }
+}
+
+static void a_long_signal_stays_flat_on_disk(void **state)
+{
+    (void)state;
+    struct aw_store *store = stores_create(true);
+    for (int32_t time = 0; time < 3000; time++) {
+        put(store, time % 3, time, 0, time, time);
+        aw_store_raise_floor(store, time - 100);
+        aw_store_sweep(store, time - 100);
+    }
+    assert_in_range(versions_on_disk(true, 0), 100, 102);
+    assert_int_equal(versions_on_disk(true, 2800), 0);
+    assert_int_equal(value_at(store, 0, 2900), 2900);
+    assert_in_range(aw_store_counts(store)->pruned_until, 2890, 2899);
+    aw_store_destroy(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,8 +245,15 @@ int main(void)
         cmocka_unit_test(a_record_key_retracts_only_what_it_wrote),
         cmocka_unit_test(newest_means_offset_within_a_partition_and_time_between),
         cmocka_unit_test(any_delivery_order_gives_the_sorted_answer),
+    };
+    const struct CMUnitTest of_memory[] = {
         cmocka_unit_test(deleting_everything_gives_all_memory_back),
         cmocka_unit_test(a_long_signal_with_unique_record_keys_stays_flat),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest of_disk[] = {
+        cmocka_unit_test(deleting_everything_leaves_nothing_on_disk),
+        cmocka_unit_test(a_long_signal_stays_flat_on_disk),
+    };
+    return STORES_RUN_ON_BOTH(tests) + cmocka_run_group_tests(of_memory, NULL, NULL) +
+           cmocka_run_group_tests(of_disk, stores_go_to_disk, stores_leave_disk);
 }

@@ -7,6 +7,7 @@
 
 #include "lib/join/timing.h"
 #include "tests/unit/lib/join/model.h"
+#include "tests/unit/lib/join/stores.h"
 
 enum {
     STREAM,
@@ -100,8 +101,7 @@ static void read_side(struct replica *replica, int32_t partition)
 static void rebuild(struct replica *replica)
 {
     aw_timing_rebuild(&replica->timing);
-    aw_store_destroy(replica->store);
-    replica->store = aw_store_create(true);
+    aw_store_clear(replica->store);
     memset(replica->fetched[SIDE], 0, sizeof replica->fetched[SIDE]);
     replica->rebuilds++;
 }
@@ -151,7 +151,7 @@ static void run(struct replica *replica, enum trouble trouble)
 {
     const int32_t all = (1 << MODEL_PARTITIONS) - 1;
     start_timing(&replica->timing, true, MODEL_PARTITIONS);
-    replica->store = aw_store_create(true);
+    replica->store = stores_create(true);
     resume(replica, all);
     for (int turn = 0; model_random(4) != 0 || !commit(replica); turn++) {
         assert_in_range(turn, 0, 100000);
@@ -185,7 +185,7 @@ static void any_timing_gives_the_sorted_answer(void **state)
 {
     (void)state;
     unsigned rebuilds[TROUBLE_COUNT] = {0};
-    for (unsigned seed = 0; seed < 480; seed++) {
+    for (unsigned seed = 0; seed < stores_seeds(480); seed++) {
         model_seed(seed);
         enum trouble trouble = (enum trouble)(seed % TROUBLE_COUNT);
         struct replica replica = random_replica((enum model_kind)(seed % MODEL_KIND_COUNT), 200,
@@ -201,7 +201,7 @@ static void any_timing_gives_the_sorted_answer(void **state)
 static void one_far_future_timestamp_spoils_no_answer(void **state)
 {
     (void)state;
-    for (unsigned seed = 0; seed < 120; seed++) {
+    for (unsigned seed = 0; seed < stores_seeds(120); seed++) {
         model_seed(seed);
         struct replica replica = random_replica(MODEL_SIGNAL, 200, 1000);
         for (size_t input = 0; input < INPUTS; input++) {
@@ -215,7 +215,7 @@ static void one_far_future_timestamp_spoils_no_answer(void **state)
 static void with_room_no_run_of_wild_timestamps_hides_the_events_behind_it(void **state)
 {
     (void)state;
-    for (unsigned seed = 0; seed < 120; seed++) {
+    for (unsigned seed = 0; seed < stores_seeds(120); seed++) {
         model_seed(seed);
         struct replica replica = random_replica(MODEL_SIGNAL, 200, 1000);
         struct model_log *log = &replica.topics[SIDE].logs[0];
@@ -232,7 +232,7 @@ static void a_long_signal_is_replayed_in_a_window(void **state)
     model_seed(1);
     struct replica replica = random_replica(MODEL_SIGNAL, 10000, 100 * HISTORY);
     run(&replica, CALM);
-    assert_in_range(replica.peak_bytes, 1, 10000 * 100 / 5);
+    assert_in_range(replica.peak_bytes, !stores_are_on_disk(), 10000 * 100 / 5);
 }
 
 static enum aw_verdict replan(struct aw_timing *timing, int64_t offset, int64_t time)
@@ -339,5 +339,5 @@ int main(void)
         cmocka_unit_test(a_quiet_side_does_not_hold_the_floor_under_a_busy_one),
         cmocka_unit_test(a_record_out_of_order_by_more_than_history_causes_no_rebuild),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return STORES_RUN_ON_BOTH(tests);
 }

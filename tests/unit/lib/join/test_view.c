@@ -6,19 +6,19 @@
 
 #include <cmocka.h>
 
-#include "lib/join/memory_state.h"
 #include "lib/join/packed.h"
 #include "lib/join/references.h"
 #include "tests/unit/lib/join/simulation.h"
+#include "tests/unit/lib/join/stores.h"
 
 static void the_output_equals_a_naive_join(void **unused)
 {
     (void)unused;
     const char *wanted = getenv("SIMULATION_SEEDS");
     unsigned long seeds = wanted != NULL ? strtoul(wanted, NULL, 10) : 24;
-    for (unsigned seed = 0; seed < seeds; seed++) {
+    for (unsigned seed = 0; seed < stores_seeds((unsigned)seeds); seed++) {
         print_message("seed %u\r", seed);
-        simulate_view(seed, aw_memory_state_create);
+        simulate_view(seed, stores_create_state);
     }
 }
 
@@ -42,7 +42,7 @@ static void a_value_that_keeps_changing_starves_no_row(void **unused)
     enum {
         ROWS = 32 * 100
     };
-    struct aw_state *state = aw_memory_state_create();
+    struct aw_state *state = stores_create_state();
     struct aw_references references;
     aw_references_init(&references, state, 1);
     struct aw_bytes hot = aw_bytes_of_text("hot");
@@ -80,5 +80,5 @@ int main(void)
         cmocka_unit_test(the_output_equals_a_naive_join),
         cmocka_unit_test(a_value_that_keeps_changing_starves_no_row),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return STORES_RUN_ON_BOTH(tests);
 }
