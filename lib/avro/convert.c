@@ -85,6 +85,9 @@ enum aw_conversion aw_conversion_between(const struct aw_type *from, const struc
 
 static bool refuse_types(const struct aw_type *from, const struct aw_type *to, struct aw_error *err)
 {
+    if (from->kind == AW_NULL)
+        return AW_FAIL(err, AW_ERROR_CONVERSION,
+                       "it is null, which the published type cannot hold");
     struct aw_buffer text = {0};
     aw_type_describe(from, &text);
     aw_buffer_append_text(&text, " converts to ");

@@ -192,13 +192,29 @@ static bool has_more_to_read(const struct aw_timing_input *side)
     return false;
 }
 
+/* A key can lie in two partitions, and a delete in one must outlast an older value in the other.
+ * While one has unread records, that can have any time; later, any within the history. */
+static int64_t table_complete_before(const struct aw_timing *timing,
+                                     const struct aw_timing_input *side, struct front front)
+{
+    if (side->partition_count <= 1 || timing->cramped)
+        return front.slowest;
+    if (front.busy)
+        return NO_TIME;
+    int64_t newest = NO_TIME;
+    for (int32_t i = 0; i < side->partition_count; i++)
+        newest = max(newest, min(side->partitions[i].latest, timing->wall_clock));
+    return shift(newest, -timing->history);
+}
+
 /* True if the side is not at its end. */
 static bool plan_side(struct aw_timing *timing, size_t input, int64_t timed_read_limit)
 {
     struct aw_timing_input *side = &timing->inputs[input];
     struct front front = front_of(timing, input);
     side->read_limit = side->timed ? timed_read_limit : NO_LIMIT;
-    side->complete_before = side->timed ? shift(front.shown, -timing->history) : front.slowest;
+    side->complete_before = side->timed ? shift(front.shown, -timing->history)
+                                        : table_complete_before(timing, side, front);
     if (side->timed ? timing->roomy && has_more_to_read(side) : front.busy)
         timing->join_limit = NO_TIME;
     return front.busy;

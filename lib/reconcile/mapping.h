@@ -10,7 +10,7 @@ enum aw_mapping_kind {
     AW_MAPPING_COPY,
     /* Neither is a union. Any `from` becomes its text form when `to` is a plain string. Otherwise
      * both are leaves, and the value converts exactly or the record is bad (enums by symbol,
-     * strings by parsing the text form of `to`). */
+     * strings by parsing the text form of `to`). A null converts to nothing else. */
     AW_MAPPING_CONVERT,
     /* Runs children[0], then children[1] on its result: a cast, or a reshaped record's text. */
     AW_MAPPING_CHAIN,

@@ -112,6 +112,7 @@ struct aw_reconciled {
      * field that none does any more, and is always null. */
     const int *owners;
     const struct aw_reconcile_detail *detail;
+    const struct aw_mapping *into_published; /* see fixed_key.h */
 };
 
 /* The result lives in `arena` and borrows all that the request points to. Fails with

@@ -118,6 +118,8 @@ static enum aw_conversion conversion_of(struct aw_compiler *compiler,
 {
     if (mapping->like != NULL)
         return AW_CONVERSION_MATCH;
+    if (mapping->from->kind == AW_NULL && mapping->to->kind != AW_NULL)
+        return AW_CONVERSION_NONE;
     enum aw_conversion conversion = aw_conversion_between(mapping->from, mapping->to);
     bool keeps = conversion == AW_CONVERSION_SYMBOL &&
                  symbol_table(compiler, mapping->from, mapping->to)->keeps_indexes;

@@ -2,6 +2,7 @@
  * implementation embeds `struct sink` first. No call waits more than a few seconds. */
 #pragma once
 
+#include "service/base/compaction.h"
 #include "service/base/record.h"
 
 struct aw_error;
@@ -73,6 +74,7 @@ struct sink {
     enum sink_result (*abort)(struct sink *self, struct aw_error *err);
     /* After `open`: the most bytes that the dead-letter topic takes at once; 0 when unknown. */
     size_t dead_letter_limit;
+    enum compaction output_compaction; /* after `open` */
     /* Set by a `write` that is DONE: finish the current input record, then commit at once. Writes
      * are still taken. A commit or an abort clears it. */
     bool full;

@@ -104,13 +104,15 @@ void catalog_close_input(struct catalog_input *input)
     set_closed(input, true);
 }
 
-void catalog_allow_publishing(struct catalog *catalog, bool first_start)
+void catalog_allow_publishing(struct catalog *catalog, bool first_start,
+                              enum compaction output_compaction)
 {
     struct mailbox *mailbox = &catalog->mailbox;
     pthread_mutex_lock(&mailbox->lock);
     if (!mailbox->may_publish) {
         mailbox->may_publish = true;
         mailbox->first_start = first_start;
+        mailbox->output_compaction = output_compaction;
         pthread_cond_signal(&mailbox->work);
     }
     pthread_mutex_unlock(&mailbox->lock);
@@ -305,6 +307,11 @@ enum catalog_answer catalog_find(struct catalog_input *input, enum catalog_part 
     }
     *entry = &writer->entry;
     return CATALOG_FOUND;
+}
+
+const struct catalog_key *catalog_key(const struct catalog_input *input)
+{
+    return input->planned ? &input->catalog->current.draft->keys.keys[input->index] : NULL;
 }
 
 const struct catalog_entry *catalog_recall(struct catalog_input *input, uint32_t schema_id)

@@ -2,6 +2,7 @@
  * talks to the registry; the calls here belong to the runtime's thread, and never wait for it. */
 #pragma once
 
+#include "service/base/compaction.h"
 #include "service/catalog/lookups.h"
 #include "service/catalog/plan.h"
 
@@ -34,7 +35,8 @@ void catalog_close_input(struct catalog_input *input);
 
 /* Nothing is registered before this call, so a launch that fails elsewhere publishes nothing. With
  * `first_start`, an append's layout is checked first. Later calls are ignored. */
-void catalog_allow_publishing(struct catalog *catalog, bool first_start);
+void catalog_allow_publishing(struct catalog *catalog, bool first_start,
+                              enum compaction output_compaction);
 
 /* Interrupts any request, and frees all plans. */
 void catalog_stop(struct catalog *catalog);
@@ -52,6 +54,9 @@ AW_MUST_USE enum catalog_answer catalog_find(struct catalog_input *input, enum c
                                              const struct aw_schema_ref *ref, int64_t deadline_ms,
                                              const struct catalog_entry **entry,
                                              struct aw_error *err);
+
+/* How the current plan reads the input's keys; NULL while the input is not in it. */
+const struct catalog_key *catalog_key(const struct catalog_input *input);
 
 /* The current plan's entry for a side's value that catalog_find has found, under any plan. */
 const struct catalog_entry *catalog_recall(struct catalog_input *input, uint32_t schema_id);

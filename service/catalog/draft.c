@@ -8,6 +8,7 @@
 #include "lib/reconcile/optional_top.h"
 #include "service/base/text.h"
 #include "service/catalog/collected.h"
+#include "service/catalog/written_keys.h"
 
 /* Oldest first; namesakes, which have no number, in the order in which they were met. */
 static int compare_versions(const void *left, const void *right)
@@ -103,7 +104,6 @@ static void make_request(struct draft *draft, const struct input_versions *const
         .on_conflict = job->on_conflict,
     };
     if (which == CATALOG_KEY) {
-        part->request.input_count -= job->side_count;
         part->subject = registry_key_subject(arena, job->output.topic, job->output.subject);
         return;
     }
@@ -138,25 +138,16 @@ static bool read_published(struct draft_part *part, struct registry *registry,
     return true;
 }
 
-static bool reconcile_part(struct draft *draft, enum catalog_part which, struct registry *registry,
-                           struct aw_error *err)
+static bool reconcile_value(struct draft *draft, struct registry *registry, struct aw_error *err)
 {
-    struct draft_part *part = &draft->parts[which];
+    struct draft_part *part = &draft->parts[CATALOG_VALUE];
     if (!read_published(part, registry, &draft->arena, err))
         return false;
-    if (which == CATALOG_VALUE) {
-        aw_unwrap_optional_tops(&draft->arena, &part->request);
-        if (!aw_check_aliases(&part->request, draft->parts[CATALOG_KEY].request.inputs, err))
-            return false;
-    }
-    if (which == CATALOG_VALUE
-            ? !steps_reconcile(&draft->steps, &draft->scopes, draft->inputs, &part->request,
-                               &part->reconciled, err)
-            : !aw_reconcile(&draft->arena, &part->request, &part->reconciled, err)) {
-        if (which == CATALOG_KEY)
-            aw_error_prefix(err, "the keys");
+    aw_unwrap_optional_tops(&draft->arena, &part->request);
+    if (!aw_check_aliases(&part->request, draft->parts[CATALOG_KEY].request.inputs, err) ||
+        !steps_reconcile(&draft->steps, &draft->scopes, draft->inputs, &part->request,
+                         &part->reconciled, err))
         return false;
-    }
     part->text = text_of_json(&draft->arena, aw_schema_to_json(part->reconciled.output));
     return true;
 }
@@ -184,6 +175,26 @@ static bool compile_computed(struct draft *draft, struct aw_error *err)
            scopes_compile(&draft->scopes, writer, entry->projections, err);
 }
 
+static bool reconcile_keys(struct draft *draft, const struct versions *versions,
+                           struct aw_error *err)
+{
+    struct aw_arena *arena = &draft->arena;
+    struct draft_part *part = &draft->parts[CATALOG_KEY];
+    if (!read_published(part, versions->registry, arena, err))
+        return false;
+    size_t *places = aw_arena_allocate(arena, draft->input_count, sizeof *places);
+    draft->key_places = places;
+    struct aw_reconcile_request request =
+        written_keys_choose(&part->request, draft->inputs, places, &draft->warnings, arena);
+    if (request.input_count == 0)
+        return true;
+    if (!written_keys_reconcile(&request, versions, &part->reconciled, &draft->warnings, arena,
+                                err))
+        return false;
+    part->text = text_of_json(arena, aw_schema_to_json(part->reconciled.output));
+    return true;
+}
+
 struct draft *draft_from_versions(const struct versions *versions, struct aw_error *err)
 {
     if (!versions_suffice(versions, err))
@@ -195,12 +206,16 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     const struct input_versions **usable = list_inputs(draft, versions);
     make_request(draft, usable, CATALOG_VALUE);
     make_request(draft, usable, CATALOG_KEY);
+    draft->keys =
+        key_readings_begin(draft->inputs, &draft->parts[CATALOG_KEY].request, &draft->arena);
     draft->matches = (struct matches){.reconciled = &draft->parts[CATALOG_VALUE].reconciled,
                                       .inputs = draft->inputs,
-                                      .input_count = draft->input_count};
-    bool writes_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
-    if (reconcile_part(draft, CATALOG_VALUE, versions->registry, err) &&
-        (!writes_keys || reconcile_part(draft, CATALOG_KEY, versions->registry, err)) &&
+                                      .input_count = draft->input_count,
+                                      .keys = draft->keys.keys};
+    written_keys_warn_of_overwriting(&draft->warnings, versions, &draft->arena);
+    if (key_readings_make(&draft->keys, &draft->warnings, &draft->arena, err) &&
+        reconcile_value(draft, versions->registry, err) &&
+        (!job_reconciles_keys(job) || reconcile_keys(draft, versions, err)) &&
         matches_resolve(&draft->matches, &draft->scopes, &draft->steps, err) &&
         compile_collected(draft, err) && compile_computed(draft, err))
         return draft;
@@ -209,10 +224,12 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
 }
 
 struct draft *draft_create(const struct job *job, const char *const *topics, size_t topic_count,
-                           struct registry *registry, struct aw_error *err)
+                           enum compaction output_compaction, struct registry *registry,
+                           struct aw_error *err)
 {
     struct versions versions;
     versions_init(&versions, job, registry);
+    versions.output_compaction = output_compaction;
     for (size_t i = 0; i < topic_count; i++) {
         struct catalog_topic topic = {job_pattern_for(job, topics[i]), topics[i]};
         if (topic.settings != NULL)

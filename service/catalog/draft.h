@@ -2,9 +2,9 @@
  * and writes nothing to it: `plan` shows a draft, and the catalog publishes one. */
 #pragma once
 
+#include "service/catalog/key_reading.h"
 #include "service/catalog/matches.h"
 #include "service/catalog/steps.h"
-#include "service/catalog/warnings.h"
 
 /* A top-level property that only makes a schema's text new to the registry, and holds the version
  * that it replaces. Reconciling never sees it. */
@@ -13,7 +13,7 @@
 /* The output's value, or its key. */
 struct draft_part {
     const char *subject;
-    /* Its `inputs` are the draft's. A key's `input_count` leaves out the sides. */
+    /* Its `inputs` are the draft's. */
     struct aw_reconcile_request request;
     struct aw_reconciled reconciled; /* `output` is NULL for a key that is not reconciled */
     const char *text;                /* the output schema, as it would be registered */
@@ -35,7 +35,10 @@ struct draft {
     struct steps steps;
     struct matches matches;
     struct catalog_entry computed; /* for the plan, with `output.compute` */
-    struct warnings warnings;      /* about the subjects; the explanation has the others */
+    struct key_readings keys;
+    /* With keys that are reconciled: each input's place among those that take part, or SIZE_MAX. */
+    const size_t *key_places;
+    struct warnings warnings; /* about the subjects and keys; the explanation has the others */
 };
 
 /* Fetches the subjects and reconciles them. The job's patterns take those of `topics` that they
@@ -43,10 +46,10 @@ struct draft {
  * AW_ERROR_SCHEMA (a subject is missing, or they cannot be reconciled), AW_ERROR_USAGE (a path
  * names no field), AW_ERROR_RUNTIME (refused credentials) or AW_ERROR_TRANSIENT. */
 AW_MUST_USE struct draft *draft_create(const struct job *job, const char *const *topics,
-                                       size_t topic_count, struct registry *registry,
-                                       struct aw_error *err);
+                                       size_t topic_count, enum compaction output_compaction,
+                                       struct registry *registry, struct aw_error *err);
 
-/* The same from `versions`, which it does not borrow, and with no warnings. */
+/* The same from `versions`, which it does not borrow, and with no warnings about subjects. */
 AW_MUST_USE struct draft *draft_from_versions(const struct versions *versions,
                                               struct aw_error *err);
 

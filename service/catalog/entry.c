@@ -1,5 +1,6 @@
 #include "service/catalog/entry.h"
 
+#include "lib/reconcile/fixed_key.h"
 #include "lib/reconcile/optional_top.h"
 
 static const struct aw_program *compile_mapping(struct draft *draft, const struct draft_part *part,
@@ -53,17 +54,15 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
 static bool compile_key(struct draft *draft, size_t input, size_t writer,
                         struct catalog_entry *entry, struct aw_error *err)
 {
-    const struct draft_part *part = &draft->parts[CATALOG_KEY];
-    bool is_written = part->reconciled.output != NULL && input < part->request.input_count;
-    if (has_sides(draft) || !is_written) {
-        const struct aw_type *schema = part->request.inputs[input].writers[writer].schema;
-        entry->text_program =
-            aw_program_compile(&draft->arena, aw_mapping_to_text(&draft->arena, schema), err);
-        if (entry->text_program == NULL)
-            return false;
+    entry->read_program = key_readings_compile(&draft->keys, input, writer, &draft->arena, err);
+    size_t place = draft->key_places != NULL ? draft->key_places[input] : SIZE_MAX;
+    if (entry->read_program == NULL || place == SIZE_MAX) {
+        entry->program = entry->read_program;
+        return entry->program != NULL;
     }
-    entry->program =
-        is_written ? compile_mapping(draft, part, input, writer, err) : entry->text_program;
+    const struct aw_mapping *mapping = aw_written_key_mapping(
+        &draft->arena, &draft->parts[CATALOG_KEY].reconciled, place, writer, err);
+    entry->program = mapping != NULL ? aw_program_compile(&draft->arena, mapping, err) : NULL;
     return entry->program != NULL;
 }
 

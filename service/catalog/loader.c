@@ -6,6 +6,7 @@
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
 #include "service/base/text.h"
+#include "service/catalog/written_keys.h"
 
 enum {
     FIRST_BACKOFF_MS = 200,
@@ -131,6 +132,9 @@ static bool make_plan(struct loader *loader, struct aw_error *err)
         return false;
     }
     warn_of(loader, warnings_add_subjects);
+    for (size_t i = 0; i < fresh.draft->warnings.count; i++)
+        warn_once(loader, fresh.draft->warnings.items[i].message);
+    warn_of(loader, written_keys_register_passed);
     note_outputs(loader, fresh.draft);
     fresh.plan.generation = ++loader->generation;
     fresh.plan.explanation = explain(loader, fresh.draft, CATALOG_VALUE);
@@ -288,6 +292,7 @@ static void read_mail(struct loader *loader)
     }
     mailbox->input_changes.size = 0;
     loader->first_start = mailbox->first_start;
+    loader->versions.output_compaction = mailbox->output_compaction;
 }
 
 struct task {

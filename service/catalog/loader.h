@@ -20,6 +20,7 @@ struct mailbox {
     /* From the runtime. */
     bool stopping;
     bool may_publish;
+    enum compaction output_compaction;
     bool first_start;
     struct aw_buffer input_changes; /* of struct input_change */
     /* From the loader. */

@@ -143,9 +143,10 @@ static bool check_half(struct matches *matches, struct scopes *scopes, size_t si
 }
 
 static const char *describe_types(struct aw_arena *arena, const struct catalog_step *step,
-                                  const struct scope *match)
+                                  const struct scope *match, const struct catalog_key *key)
 {
     struct aw_buffer text = {0};
+    aw_buffer_append_text(&text, key->signature);
     if (step != NULL)
         scope_describe_types(step->scope, &text);
     if (match != NULL)
@@ -168,7 +169,8 @@ static bool check_expressions(struct matches *matches, struct scopes *scopes,
             !check_half(matches, scopes, side, false, err))
             return false;
         struct catalog_side *own = &matches->sides[reconciled->shares[side] - 1];
-        own->types = describe_types(scopes->arena, steps->inputs[side], own->side.scope);
+        own->types = describe_types(scopes->arena, steps->inputs[side], own->side.scope,
+                                    &matches->keys[side]);
     }
     return true;
 }

@@ -7,8 +7,9 @@ struct matches {
     const struct aw_reconciled *reconciled;
     const struct catalog_topic *inputs; /* those of its request */
     size_t input_count;
-    const size_t *const *shares; /* the plan's `match_shares` */
-    struct catalog_side *sides;  /* and its `sides` */
+    const struct catalog_key *keys; /* of the same */
+    const size_t *const *shares;    /* the plan's `match_shares` */
+    struct catalog_side *sides;     /* and its `sides` */
 };
 
 /* The side's `lookup` for reconciling. It is published, so its wording must never change. */

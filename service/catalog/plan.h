@@ -39,7 +39,8 @@ struct catalog_match_half {
 struct catalog_side {
     struct catalog_match_half stream;
     struct catalog_match_half side;
-    /* The types that the side's own expressions read. What was stored under others is stale. */
+    /* The types of the side's key, and those that its own expressions read. What was stored under
+     * others is stale. */
     const char *types;
 };
 
@@ -53,13 +54,12 @@ struct catalog_entry {
      * that its body must pass aw_open_optional_top; else NULL. */
     const struct aw_type *optional_top;
     /* To the output's value, or with sides to this record's share of it, which the assembler runs.
-     * A key's is to the output's key; where it takes no part in that, it is `text_program`. */
+     * A key's is to the output's key; where it takes no part in that, it is `read_program`. */
     const struct aw_program *program;
-    /* A key's, in a job with sides: to its text form, encoded as ["null","string"]. */
-    const struct aw_program *text_program;
-    /* A value's, in a job with sides. [s][i] gives, encoded likewise, the text form of part i of
-     * side s's match: of `match.side` in that side's own entries, and of `match.stream` in those of
-     * the share that the plan's `match_shares` names. The others are NULL. */
+    const struct aw_program *read_program; /* a key's: to its input's `catalog_key.type` */
+    /* A value's, in a job with sides. [s][i] gives, as ["null","string"], the text form of part i
+     * of side s's match: of `match.side` in that side's own entries, and of `match.stream` in those
+     * of the share that the plan's `match_shares` names. The others are NULL. */
     const struct aw_program *const *const *match_programs;
     /* The rest is set in a job with expressions. */
     const struct catalog_step *step;       /* of its input, or NULL */
@@ -73,6 +73,22 @@ struct catalog_entry {
 struct catalog_collected {
     struct catalog_entry entry; /* for that share */
     bool is_written;            /* so the array must fit in the output's record */
+};
+
+/* How an input's key takes the compared form of a side's; lib/reconcile/key_form.h has the rules.
+ */
+struct catalog_key_search {
+    enum job_key_format format; /* to read it by. With `bytes` it is compared as it is */
+    const struct aw_program *program;
+    struct aw_bytes defaults; /* are cut off the program's result, if that ends with them */
+};
+
+/* How the record keys of one input are read. */
+struct catalog_key {
+    const struct aw_type *type; /* its versions folded; NULL for `bytes`, or with no key subject */
+    const struct aw_program *form_program; /* from `type` to the compared form */
+    const char *signature; /* differs from an earlier plan's if compared forms may have changed */
+    const struct catalog_key_search *searches; /* an input's: one for each side */
 };
 
 /* The output as it stands. */

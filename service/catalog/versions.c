@@ -22,7 +22,7 @@ static struct input_versions *create_input(struct versions *versions, struct cat
         const char *subject = aw_arena_printf(arena, "%s-value", topic.name);
         name_subjects(arena, value, &subject, 1);
     }
-    if (job->keys == JOB_KEYS_AVRO) {
+    if (topic.settings->key_format == JOB_KEY_AVRO) {
         const char *subject = registry_key_subject(arena, topic.name, value->subjects[0].name);
         name_subjects(arena, &input->parts[CATALOG_KEY], &subject, 1);
         input->parts[CATALOG_KEY].optional =
@@ -156,8 +156,10 @@ static bool refuse_missing(const struct input_versions *input, enum catalog_part
         aw_error_advise(err, "register the schema of %s, or set %s.subjects", input->topic.name,
                         input->topic.settings->setting);
     } else {
-        aw_error_advise(err, "register the schema of the keys of %s, or set `keys: bytes`",
-                        input->topic.name);
+        aw_error_advise(
+            err,
+            "register the schema of the keys of %s, or set `keys: bytes` or another %s.key_format",
+            input->topic.name, input->topic.settings->setting);
     }
     return false;
 }

@@ -2,6 +2,7 @@
  * or in a side's state, after the registry has deleted it. */
 #pragma once
 
+#include "service/base/compaction.h"
 #include "service/catalog/plan.h"
 #include "service/registry/registry.h"
 
@@ -32,6 +33,7 @@ struct versions {
     struct aw_arena arena;
     const struct job *job;
     struct registry *registry;
+    enum compaction output_compaction;
     struct input_versions **inputs; /* in the order of the job's entries, then by name */
     size_t input_count;
     size_t size; /* versions in all */

@@ -1,7 +1,7 @@
 #include "service/catalog/warnings.h"
 
-static void add(struct warnings *warnings, struct aw_arena *arena, const char *kind,
-                const char *message)
+void warnings_add(struct warnings *warnings, struct aw_arena *arena, const char *kind,
+                  const char *message)
 {
     if (!aw_set_add(&warnings->messages, arena, aw_bytes_of_text(message)))
         return;
@@ -19,7 +19,8 @@ static void add_rules(struct warnings *warnings, const struct part_versions *par
             const char *rules = subject->versions[k].schema->rules;
             if (rules == NULL)
                 continue;
-            add(warnings, arena, "rule_set",
+            warnings_add(
+                warnings, arena, "rule_set",
                 aw_arena_printf(arena,
                                 "subject %s has a rule set (%s), which is neither run nor carried "
                                 "over: an encrypted field is copied as ciphertext\n"
@@ -37,7 +38,8 @@ void warnings_add_subjects(struct warnings *warnings, const struct versions *ver
         add_rules(warnings, &input->parts[CATALOG_VALUE], arena);
         add_rules(warnings, &input->parts[CATALOG_KEY], arena);
         if (versions_is_awaited(input)) {
-            add(warnings, arena, "subjects",
+            warnings_add(
+                warnings, arena, "subjects",
                 aw_arena_printf(arena,
                                 "topic %s matches %s.pattern, but the schema registry has no "
                                 "subject %s yet; its records wait until it does",
@@ -47,10 +49,12 @@ void warnings_add_subjects(struct warnings *warnings, const struct versions *ver
     }
 }
 
-static bool keys_meet(const struct input_versions *input)
+static bool keys_meet(const struct job *job, const struct input_versions *input)
 {
     const struct job_input *settings = input->topic.settings;
-    return settings->role == JOB_INPUT || settings->match.kind == JOB_MATCH_KEY;
+    if (settings->role != JOB_INPUT)
+        return settings->match.kind == JOB_MATCH_KEY && settings->key_format == JOB_KEY_BYTES;
+    return !job_matches_by_key(job) || settings->key_format == JOB_KEY_BYTES;
 }
 
 void warnings_add_keys(struct warnings *warnings, const struct versions *versions,
@@ -63,7 +67,7 @@ void warnings_add_keys(struct warnings *warnings, const struct versions *version
     bool joins = false;
     for (size_t i = 0; i < versions->input_count; i++) {
         const struct input_versions *input = versions->inputs[i];
-        if (!keys_meet(input))
+        if (!keys_meet(versions->job, input))
             continue;
         const char *subject = registry_key_subject(arena, input->topic.name,
                                                    input->parts[CATALOG_VALUE].subjects[0].name);
@@ -80,7 +84,8 @@ void warnings_add_keys(struct warnings *warnings, const struct versions *version
             first = subject;
             first_id = latest.id;
         } else if (latest.id != first_id) {
-            add(warnings, arena, "subjects",
+            warnings_add(
+                warnings, arena, "subjects",
                 aw_arena_printf(arena,
                                 "the key subjects %s and %s hold different schemas, so equal keys "
                                 "differ as bytes and %s\n  set `keys: avro` to go by their values",

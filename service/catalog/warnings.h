@@ -15,11 +15,15 @@ struct warnings {
     struct aw_table messages; /* each is listed once */
 };
 
+/* Borrows both texts. */
+void warnings_add(struct warnings *warnings, struct aw_arena *arena, const char *kind,
+                  const char *message);
+
 /* Of subjects that are waited for, and of schemas that come with rules. */
 void warnings_add_subjects(struct warnings *warnings, const struct versions *versions,
                            struct aw_arena *arena);
 
-/* If the job takes keys as bytes and their subjects differ: Avro keys embed a schema id, so equal
- * keys of two topics may differ as bytes. Asks the registry. */
+/* If inputs take their keys as bytes and their subjects differ: Avro keys embed a schema id, so
+ * equal keys of two topics may differ as bytes. Asks the registry. */
 void warnings_add_keys(struct warnings *warnings, const struct versions *versions,
                        struct aw_arena *arena);

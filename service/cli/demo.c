@@ -124,8 +124,8 @@ static bool fill_topics(const struct demo *demo, struct aw_error *err)
 static bool show_schema(const struct demo *demo, struct aw_error *err)
 {
     const struct pattern_topics *matched = &demo->samples.matched;
-    struct draft *draft =
-        draft_create(demo->job, matched->names, matched->count, demo->samples.registry, err);
+    struct draft *draft = draft_create(demo->job, matched->names, matched->count, COMPACTION_OFF,
+                                       demo->samples.registry, err);
     if (draft == NULL)
         return false;
     json_t *explanation = aw_reconciled_explain(&draft->parts[CATALOG_VALUE].reconciled);

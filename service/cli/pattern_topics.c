@@ -132,6 +132,8 @@ static const struct job *name_patterns_with_subjects(const struct job *job, stru
         if (input->pattern != NULL && input->subject_count > 0) {
             input->topic = input->pattern;
             input->pattern = NULL;
+            if (input->key_format == JOB_KEY_AVRO)
+                input->key_format = JOB_KEY_BYTES;
             copy->keys = JOB_KEYS_BYTES;
         }
     }

@@ -4,9 +4,11 @@
 
 #include "service/base/text.h"
 #include "service/catalog/verdict.h"
+#include "service/catalog/written_keys.h"
 #include "service/cli/commands.h"
 #include "service/cli/pattern_topics.h"
 #include "service/cli/plan_text.h"
+#include "service/kafka/topic_settings.h"
 #include "service/runtime/boundaries.h"
 
 struct planner {
@@ -170,6 +172,19 @@ static int print_schema(const struct planner *planner, struct aw_error *err)
     return EXIT_SUCCESS;
 }
 
+static enum compaction ask_compaction(const struct job *job)
+{
+    if (!written_keys_depend_on_compaction(job))
+        return COMPACTION_UNKNOWN;
+    enum compaction compaction = topic_settings_ask_compaction(job);
+    if (compaction == COMPACTION_UNKNOWN)
+        log_write(LOG_LEVEL_INFO,
+                  "the broker has not said whether %s is compacted, so the checks of a compacted "
+                  "output's keys are left to `run`",
+                  job->output.topic);
+    return compaction;
+}
+
 static struct draft *make_draft(struct planner *planner, bool by_subjects, struct aw_error *err)
 {
     const struct job *job = planner->job;
@@ -178,8 +193,11 @@ static struct draft *make_draft(struct planner *planner, bool by_subjects, struc
         job = pattern_topics_of_registry(matched, job, planner->registry, &planner->arena, err);
     else if (!pattern_topics_of_broker(matched, job, &planner->arena, err))
         return NULL;
-    return job != NULL ? draft_create(job, matched->names, matched->count, planner->registry, err)
-                       : NULL;
+    if (job == NULL)
+        return NULL;
+    return draft_create(job, matched->names, matched->count,
+                        by_subjects ? COMPACTION_UNKNOWN : ask_compaction(job), planner->registry,
+                        err);
 }
 
 int command_plan(const struct job *job, const struct command_line *line)

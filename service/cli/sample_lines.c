@@ -115,6 +115,32 @@ static const struct sample_schema *newest(const struct sample_schemas *schemas)
     return schemas->count > 0 ? &schemas->items[schemas->count - 1] : NULL;
 }
 
+/* Big-endian, as Java writes it. */
+static bool encode_integer(struct encoder *encoder, json_int_t number, size_t size,
+                           struct aw_bytes *result)
+{
+    if (size == sizeof(int32_t) && number != (int32_t)number)
+        return AW_FAIL(encoder->err, AW_ERROR_RUNTIME, "%lld is too large for `key_format: int`",
+                       number);
+    for (size_t i = size; i-- > 0;)
+        aw_buffer_append_byte(&encoder->bytes, (uint8_t)((uint64_t)number >> (i * CHAR_BIT)));
+    *result = keep_bytes(encoder);
+    return true;
+}
+
+static bool encode_key(struct encoder *encoder, const json_t *json, struct aw_bytes *result)
+{
+    enum job_key_format format = encoder->topic->key_format;
+    if (format == JOB_KEY_BYTES || format == JOB_KEY_AVRO)
+        return encode(encoder, json, newest(&encoder->topic->keys), result);
+    if (format != JOB_KEY_STRING && json_is_string(json))
+        return AW_FAIL(encoder->err, AW_ERROR_RUNTIME, "by its `key_format` it must be an integer");
+    if (format == JOB_KEY_STRING || !json_is_integer(json))
+        return encode(encoder, json, NULL, result);
+    return encode_integer(encoder, json_integer_value(json),
+                          format == JOB_KEY_INT ? sizeof(int32_t) : sizeof(int64_t), result);
+}
+
 static const struct sample_schema *choose_schema(struct encoder *encoder, const json_t *choice)
 {
     const struct sample_schemas *schemas = &encoder->topic->values;
@@ -187,8 +213,7 @@ static bool read_record(struct encoder *encoder, json_t *line, struct sample_rec
 {
     json_t *envelope = take_envelope(line);
     bool ok = read_value(encoder, line, envelope, &sample->record.value) &&
-              (encode(encoder, json_object_get(envelope, ENVELOPE_KEY),
-                      newest(&encoder->topic->keys), &sample->record.key) ||
+              (encode_key(encoder, json_object_get(envelope, ENVELOPE_KEY), &sample->record.key) ||
                blame(encoder, ENVELOPE_KEY)) &&
               read_time(encoder, json_object_get(envelope, ENVELOPE_TIME)) &&
               read_headers(encoder, json_object_get(envelope, ENVELOPE_HEADERS), &sample->headers);

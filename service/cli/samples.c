@@ -256,6 +256,7 @@ struct wanted {
     const char **subjects;
     size_t subject_count;
     bool needs_key;
+    enum job_key_format key_format;
 };
 
 static struct wanted find_wanted(struct samples *samples, const char *topic)
@@ -271,6 +272,8 @@ static struct wanted find_wanted(struct samples *samples, const char *topic)
         if (input != pattern && (input->topic == NULL || strcmp(input->topic, topic) != 0))
             continue;
         wanted.needs_key |= job_needs_key_subject(job, i);
+        if (wanted.key_format == JOB_KEY_BYTES)
+            wanted.key_format = input->key_format;
         for (size_t k = 0; k < MAX(input->subject_count, 1); k++) {
             const char *subject = input->subject_count > 0 ? input->subjects[k] : usual;
             if (aw_set_add(&seen, arena, aw_bytes_of_text(subject)))
@@ -296,6 +299,7 @@ static bool load_topic(struct samples *samples, uint32_t index, int64_t now_ms,
                      aw_arena_printf(&samples->arena, "%s-key", topic->name), wanted.needs_key,
                      &topic->keys, err))
         return false;
+    topic->key_format = wanted.key_format;
     topic->file = find_records(samples, topic->name);
     return topic->file.path == NULL || (read_text(&samples->arena, &topic->file, err) &&
                                         samples_encode(topic, index, now_ms, &samples->arena, err));

@@ -32,7 +32,8 @@ struct sample_topic {
     const char *name;
     struct sample_schemas values;
     struct sample_schemas keys;
-    struct sample_file file; /* its path is NULL if there is none */
+    enum job_key_format key_format; /* of the first entry that reads its keys */
+    struct sample_file file;        /* its path is NULL if there is none */
     struct sample_record *records;
     size_t record_count;
 };

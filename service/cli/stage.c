@@ -248,7 +248,11 @@ void stage_init(struct stage *stage, struct samples *samples)
                    .poll = poll_records,
                    .headers = read_headers,
                    .release = release},
-        .sink = {.open = do_nothing, .write = keep, .commit = commit, .abort = do_nothing},
+        .sink = {.open = do_nothing,
+                 .write = keep,
+                 .commit = commit,
+                 .abort = do_nothing,
+                 .output_compaction = COMPACTION_OFF},
         .samples = samples,
     };
 }

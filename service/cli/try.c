@@ -12,7 +12,7 @@
 static bool print_schema(const struct samples *samples, struct aw_error *err)
 {
     struct draft *draft = draft_create(samples->job, samples->matched.names, samples->matched.count,
-                                       samples->registry, err);
+                                       COMPACTION_OFF, samples->registry, err);
     bool ok = draft != NULL && draft_check_layout(draft, samples->job, err);
     if (ok)
         plan_print_schema(&draft->parts[CATALOG_VALUE]);

@@ -61,16 +61,28 @@ const struct job_input *job_pattern_for(const struct job *job, const char *topic
     return first;
 }
 
+bool job_reconciles_keys(const struct job *job)
+{
+    return job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
+}
+
+bool job_matches_by_key(const struct job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (job->inputs[i].match.kind == JOB_MATCH_KEY)
+            return true;
+    }
+    return false;
+}
+
 bool job_needs_key_subject(const struct job *job, size_t input)
 {
-    if (job->keys != JOB_KEYS_AVRO)
+    const struct job_input *settings = &job->inputs[input];
+    if (settings->key_format != JOB_KEY_AVRO)
         return false;
-    if (job_is_side(job, input))
-        return job->inputs[input].match.kind == JOB_MATCH_KEY;
-    bool needed = job->mode != JOB_ENRICH;
-    for (size_t side = 0; !needed && side < job->input_count; side++)
-        needed = job->inputs[side].match.kind == JOB_MATCH_KEY;
-    return needed;
+    if (settings->names_key_format || settings->match.kind == JOB_MATCH_KEY)
+        return true;
+    return !job_is_side(job, input) && (job_reconciles_keys(job) || job_matches_by_key(job));
 }
 
 bool job_has_expressions(const struct job *job)

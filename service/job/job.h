@@ -22,6 +22,14 @@ enum job_keys {
     JOB_KEYS_AVRO,
 };
 
+enum job_key_format {
+    JOB_KEY_BYTES,
+    JOB_KEY_STRING,
+    JOB_KEY_INT,
+    JOB_KEY_LONG,
+    JOB_KEY_AVRO,
+};
+
 enum job_layout {
     JOB_LAYOUT_IDENTICAL,
     JOB_LAYOUT_MERGE,
@@ -130,6 +138,8 @@ struct job_input {
     const struct pattern *compiled_pattern;
     const char **subjects; /* with a pattern, only those that were given */
     size_t subject_count;
+    enum job_key_format key_format;
+    bool names_key_format; /* and so did not take it from `keys` */
     enum aw_framing framing;
     struct aw_rename *aliases;
     size_t alias_count;
@@ -262,6 +272,12 @@ bool job_is_topic_name(const char *text);
 /* The first input whose pattern takes this topic, or NULL. No pattern takes the output, the dead
  * letters, one of Kafka's internal topics, or a topic that an input names. It may take a side's. */
 const struct job_input *job_pattern_for(const struct job *job, const char *topic);
+
+/* Whether the inputs' Avro keys are written again, in one schema. */
+bool job_reconciles_keys(const struct job *job);
+
+/* Whether some side has `match: key`. */
+bool job_matches_by_key(const struct job *job);
 
 /* Whether the job cannot work without the subject TOPIC-key of this input. */
 bool job_needs_key_subject(const struct job *job, size_t input);

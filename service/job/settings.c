@@ -80,6 +80,10 @@ const struct setting settings[] = {
              "the dead letters, or a topic that another input names or matches first."},
     {"inputs[].subjects", SETTING_SUBJECTS, INPUT_ARRAY(subjects, subject_count), .minimum = 1,
      .derived = "`[TOPIC-value]`", .help = "The subjects that hold the topic's value schemas."},
+    {"inputs[].key_format", SETTING_WORD, INPUT(key_format),
+     WORDS("bytes", "string", "int", "long", "avro"), .derived = "the job's `keys`",
+     .help = "How to read the topic's keys, so that they compare by value. `int` and `long` are "
+             "big-endian. It does not change the keys that are written."},
     {"inputs[].framing", SETTING_WORD, INPUT(framing), WORDS("confluent", "apicurio"),
      .fallback = "confluent",
      .help = "How values and Avro keys name their schema. `apicurio` reads Apicurio 2's 8-byte "

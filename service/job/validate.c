@@ -113,6 +113,9 @@ static bool validate_input(const struct job_reader *reader, size_t index, const 
 {
     struct job_input *input = &reader->job->inputs[index];
     complete_subjects(reader->job, input, scratch);
+    input->names_key_format = node_find(node, "key_format") != NULL;
+    if (!input->names_key_format)
+        input->key_format = reader->job->keys == JOB_KEYS_AVRO ? JOB_KEY_AVRO : JOB_KEY_BYTES;
     bool is_table = input->match.kind != JOB_MATCH_NONE;
     if (node_find(node, "as_of") == NULL)
         input->as_of = is_table ? JOB_AS_OF_NOW : JOB_AS_OF_EVENT_TIME;

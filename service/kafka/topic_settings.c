@@ -61,3 +61,27 @@ struct topic_settings topic_settings_fetch(struct client *client, const char *to
     rd_kafka_AdminOptions_destroy(options);
     return settings;
 }
+
+enum compaction topic_settings_compaction(const struct topic_settings *settings)
+{
+    if (settings->max_message_bytes == 0)
+        return COMPACTION_UNKNOWN;
+    return settings->compacted ? COMPACTION_ON : COMPACTION_OFF;
+}
+
+enum compaction topic_settings_ask_compaction(const struct job *job)
+{
+    struct client client;
+    struct aw_error ignored;
+    if (!client_open(&client, job, &(struct client_recipe){.type = RD_KAFKA_CONSUMER}, &ignored))
+        return COMPACTION_UNKNOWN;
+    struct topics topics = {.client = &client};
+    topics_add(&topics, job->output.topic);
+    int32_t partition_count = 0;
+    struct topic_settings settings = {0};
+    if (topics_count_partitions(&topics, &partition_count, &ignored))
+        settings = topic_settings_fetch(&client, job->output.topic);
+    topics_free(&topics);
+    client_close(&client);
+    return topic_settings_compaction(&settings);
+}

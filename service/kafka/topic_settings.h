@@ -1,6 +1,7 @@
 /* The settings of a topic that decide which records it takes. */
 #pragma once
 
+#include "service/base/compaction.h"
 #include "service/kafka/client.h"
 
 /* Zero where the broker does not say, as without the right to DescribeConfigs. */
@@ -13,3 +14,8 @@ struct topic_settings {
 };
 
 struct topic_settings topic_settings_fetch(struct client *client, const char *topic);
+
+enum compaction topic_settings_compaction(const struct topic_settings *settings);
+
+/* For a command that has no client: asks about the job's output, for a few seconds at most. */
+enum compaction topic_settings_ask_compaction(const struct job *job);

@@ -109,6 +109,8 @@ static bool make_producer(struct writer *writer, struct aw_error *err)
     size_t ours = (size_t)client_number(&writer->producer.client, "message.max.bytes");
     size_t topics = writer->destinations.each[TO_DEAD_LETTERS].settings.max_message_bytes;
     writer->sink.dead_letter_limit = topics > 0 && topics < ours ? topics : ours;
+    writer->sink.output_compaction =
+        topic_settings_compaction(&writer->destinations.each[TO_OUTPUT].settings);
     return true;
 }
 

@@ -23,7 +23,8 @@ static bool bind_plan(struct stream_operator *self, const struct catalog_plan *p
 static enum operator_result rewrite(struct avro_key *self, struct row *row, struct aw_buffer *key,
                                     struct aw_error *err)
 {
-    if (row->kind == ROW_DROPPED || row->key.data == NULL)
+    if (row->kind == ROW_DROPPED || row->key.data == NULL ||
+        row->partition->input->settings->key_format != JOB_KEY_AVRO)
         return OPERATOR_DONE;
     const struct catalog_entry *entry = NULL;
     struct aw_bytes body;

@@ -43,7 +43,7 @@ static const char *likely_cause(const struct side *side, enum aw_lookup answer)
         return "the side holds nothing so far; check its topic, its `start` and its bad records";
     if (side->input->metrics.hits > 0)
         return MISSES[answer].advice;
-    if (settings->match.kind == JOB_MATCH_KEY && !side->matcher.decodes_keys)
+    if (settings->match.kind == JOB_MATCH_KEY && settings->key_format == JOB_KEY_BYTES)
         return "nothing has matched so far; keys compare as bytes, so if they are Avro set "
                "`keys: avro`";
     return "nothing has matched so far; check that both ends of `match` have the same text form";

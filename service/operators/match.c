@@ -1,7 +1,5 @@
 #include "service/operators/match.h"
 
-#include "service/operators/decode.h"
-
 /* Appends a text form, and says whether there was one: it is encoded as ["null","string"]. */
 static bool append_text(const struct matcher *matcher, const struct aw_program *program,
                         struct aw_bytes body, struct aw_buffer *text, bool *is_null,
@@ -12,28 +10,6 @@ static bool append_text(const struct matcher *matcher, const struct aw_program *
         return false;
     *is_null = text->data[start] == 0;
     return true;
-}
-
-enum operator_result match_record_key(const struct matcher *matcher, const struct row *row,
-                                      struct aw_buffer *text, struct aw_bytes *key,
-                                      struct aw_error *err)
-{
-    *key = row->record->key;
-    if (key->data == NULL || !matcher->decodes_keys)
-        return OPERATOR_DONE;
-    const struct catalog_entry *entry = NULL;
-    struct aw_bytes body;
-    enum operator_result result = decode_part(row, CATALOG_KEY, &entry, &body, err);
-    if (result != OPERATOR_DONE)
-        return result;
-    bool is_null = false;
-    text->size = 0;
-    if (!append_text(matcher, entry->text_program, body, text, &is_null, err)) {
-        aw_error_prefix(err, "its key");
-        return OPERATOR_BAD;
-    }
-    *key = is_null ? (struct aw_bytes){0} : aw_buffer_bytes(text);
-    return OPERATOR_DONE;
 }
 
 static bool append_result(const struct matcher *matcher, const struct catalog_match_part *part,
@@ -54,7 +30,7 @@ enum operator_result match_key(const struct matcher *matcher, const struct row *
 {
     const struct job_match *match = matcher->match;
     if (match->kind == JOB_MATCH_KEY)
-        return match_record_key(matcher, row, text, key, err);
+        return record_key_match(matcher->keys, row, matcher->side, text, key, err);
     if (match->kind == JOB_MATCH_NONE) {
         *key = aw_bytes_of_text("");
         return OPERATOR_DONE;

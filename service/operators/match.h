@@ -3,21 +3,17 @@
 #pragma once
 
 #include "service/operators/evaluator.h"
+#include "service/operators/record_key.h"
 
 struct matcher {
     const struct job_match *match;
-    size_t side; /* among the job's sides */
-    bool decodes_keys;
+    size_t side;         /* among the job's sides */
     bool follows_others; /* `match.stream` reads the row so far, not the stream's own fields */
-    struct aw_workspace *workspace; /* borrowed, as the next */
+    struct aw_workspace *workspace; /* borrowed, as the next two */
     struct evaluator *evaluator;
+    struct key_reader *keys;
     const struct catalog_side *planned;
 };
-
-/* The record's key as it is compared: its bytes or, with `keys: avro`, its value. */
-AW_MUST_USE enum operator_result match_record_key(const struct matcher *matcher,
-                                                  const struct row *row, struct aw_buffer *text,
-                                                  struct aw_bytes *key, struct aw_error *err);
 
 /* What a row with a value is matched by. `shares` says which share each part of a match by fields
  * reads; it is NULL for a row of the side itself. */

@@ -74,10 +74,9 @@ static enum operator_result find_keys(struct side *side, const struct row *row, 
 {
     enum job_match_kind kind = side->matcher.match->kind;
     if (kind != JOB_MATCH_KEY) {
-        /* A key that is not Avro can still retract by its bytes. */
         enum operator_result result =
-            match_record_key(&side->matcher, row, &side->key_texts[index], &event->record_key, err);
-        if (result != OPERATOR_DONE && result != OPERATOR_BAD)
+            record_key_form(&side->keys, row, &side->key_texts[index], &event->record_key, err);
+        if (result != OPERATOR_DONE)
             return result;
         /* With no key to retract by, a tombstone can only mean that a signal is over. */
         bool ends_signal = kind == JOB_MATCH_NONE && row->record->key.data == NULL;
@@ -304,11 +303,12 @@ static void destroy(struct stream_operator *self)
     aw_workspace_destroy(side->matcher.workspace);
     evaluator_free(&side->evaluator);
     aw_buffer_free(&side->stored_types);
+    key_reader_free(&side->keys);
     free(side->starts);
     free(side);
 }
 
-struct side *side_create(const struct job *job, struct input *input, size_t index)
+struct side *side_create(struct input *input, size_t index)
 {
     struct side *side = aw_allocate(1, sizeof *side);
     side->base =
@@ -316,7 +316,7 @@ struct side *side_create(const struct job *job, struct input *input, size_t inde
     side->input = input;
     side->matcher = (struct matcher){.match = &input->settings->match,
                                      .side = index,
-                                     .decodes_keys = job->keys == JOB_KEYS_AVRO,
+                                     .keys = &side->keys,
                                      .follows_others = input->settings->role == JOB_SIDE,
                                      .workspace = aw_workspace_create(),
                                      .evaluator = &side->evaluator};

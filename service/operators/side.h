@@ -13,6 +13,7 @@ struct side {
     struct input *input;
     struct matcher matcher;
     struct evaluator evaluator;
+    struct key_reader keys;
     struct aw_buffer stored_types; /* the plan's `types` for the side, as of its state */
     bool is_stale;                 /* they have changed since, so it must be read again */
     struct aw_store *store;        /* NULL in a side that is a table, which has the next two */
@@ -37,7 +38,7 @@ struct side {
 };
 
 /* `index` counts among the job's sides. Borrows `input`. */
-AW_MUST_USE struct side *side_create(const struct job *job, struct input *input, size_t index);
+AW_MUST_USE struct side *side_create(struct input *input, size_t index);
 
 /* Makes a new side, which is joined as of now, a table in `state`, which it borrows. A record with
  * no key is then bad. */

@@ -211,16 +211,17 @@ static bool rebuild_if_needed(struct sides *sides, struct aw_error *err)
     return true;
 }
 
-/* A side's filter, computed values and match keys were worked out in the types of an old plan. */
+/* A side's filter, computed values and keys were worked out in the types of an old plan. */
 static bool reload_stale(struct sides *sides, struct aw_error *err)
 {
     for (size_t s = 0; s < sides->count; s++) {
         struct side *side = sides->all[s];
         if (!side->is_stale)
             continue;
-        log_write(LOG_LEVEL_INFO,
-                  "a field that the expressions of %s read has a new type; reading %s again",
-                  side->input->settings->setting, side->input->topic);
+        log_write(
+            LOG_LEVEL_INFO,
+            "the key of %s, or a field that its expressions read, has a new type; reading %s again",
+            side->input->settings->setting, side->input->topic);
         aw_timing_forget(&sides->timing, 1 + s);
         if (!side_empty(side, err) || (side->timed && !rebuild(sides, err)))
             return false;

@@ -123,3 +123,19 @@ enum registry_status registry_register(struct registry *registry, const char *su
     aw_arena_free(&scratch);
     return status;
 }
+
+enum registry_status registry_copy(struct registry *registry, const char *subject,
+                                   const struct registry_schema *schema, struct aw_error *err)
+{
+    struct aw_arena scratch = {0};
+    struct call call = {
+        .request.path =
+            aw_arena_printf(&scratch, "/subjects/%s/versions", call_escape(&scratch, subject)),
+        .request.body = schema->document,
+        .makes_sense = has_id,
+    };
+    const json_t *body = NULL;
+    enum registry_status status = call_registry(registry, &call, &scratch, &body, err);
+    aw_arena_free(&scratch);
+    return status;
+}

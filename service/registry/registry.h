@@ -126,3 +126,8 @@ AW_MUST_USE enum registry_status registry_check(struct registry *registry, const
 AW_MUST_USE enum registry_status registry_register(struct registry *registry, const char *subject,
                                                    const char *text, uint32_t *id,
                                                    struct aw_error *err);
+
+/* The same for another subject's schema, with its references. */
+AW_MUST_USE enum registry_status registry_copy(struct registry *registry, const char *subject,
+                                               const struct registry_schema *schema,
+                                               struct aw_error *err);

@@ -28,14 +28,17 @@ static bool names_a_schema(const char *header, const char *confluent, const char
 }
 
 /* All but those that name a schema which the output no longer has. */
-static struct headers surviving_headers(struct encoder *encoder, struct headers headers)
+static struct headers surviving_headers(struct encoder *encoder, const struct row *row)
 {
+    struct headers headers = row->headers;
+    bool has_new_key =
+        encoder->new_keys && (row->key.data == NULL || row->key.data != row->record->key.data);
     struct headers kept = {
         (void *)aw_buffer_reserve(&encoder->header_list, headers.count * sizeof *headers.items), 0};
     for (size_t i = 0; i < headers.count; i++) {
         const char *name = headers.items[i].name;
         if (!names_a_schema(name, AW_VALUE_SCHEMA_HEADER, "apicurio.value.") &&
-            !(encoder->new_keys && names_a_schema(name, AW_KEY_SCHEMA_HEADER, "apicurio.key.")))
+            !(has_new_key && names_a_schema(name, AW_KEY_SCHEMA_HEADER, "apicurio.key.")))
             kept.items[kept.count++] = headers.items[i];
     }
     return kept;
@@ -70,7 +73,7 @@ static enum operator_result write_row(struct encoder *encoder, const struct row 
         .origin = {row->partition->input->topic, row->partition->number, row->record->offset},
         .timestamp_ms = row->record->timestamp_ms,
         .key = row->key,
-        .headers = row->headers.count > 0 ? surviving_headers(encoder, row->headers) : row->headers,
+        .headers = row->headers.count > 0 ? surviving_headers(encoder, row) : row->headers,
     };
     enum operator_result encoded =
         row->kind == ROW_VALUE ? encode_value(encoder, row, &result.value, err) : OPERATOR_DONE;

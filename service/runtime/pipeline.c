@@ -54,7 +54,7 @@ static struct stream_operator *build_join(const struct consumer *consumer, struc
     for (size_t i = 0; i < consumer->input_count; i++) {
         if (!input_is_side(consumer->inputs[i]))
             continue;
-        struct side *side = side_create(consumer->job, consumer->inputs[i], *side_count);
+        struct side *side = side_create(consumer->inputs[i], *side_count);
         if (side->input->settings->collects)
             side_use_table(side, state, AW_SIDE_SORTED);
         add(add_reading(&side->chain, consumer->job, side->input->settings), &side->base);
@@ -70,7 +70,7 @@ struct pipeline pipeline_build(const struct consumer *consumer,
     const struct job *job = consumer->job;
     struct pipeline pipeline = {.scheduler = choose_scheduler(job, group),
                                 .state = aw_memory_state_create()};
-    bool rewrites_keys = job->keys == JOB_KEYS_AVRO && job->mode != JOB_ENRICH;
+    bool rewrites_keys = job_reconciles_keys(job);
     size_t side_count = 0;
     struct stream_operator **link = add_reading(&pipeline.chain, job, NULL);
     if (job_has_sides(job))

@@ -155,7 +155,8 @@ static bool connect_all(struct runtime *runtime)
         return false;
     report_no_trouble(&runtime->report);
     catalog_allow_publishing(setup->catalog,
-                             !aw_group_progress_has_started(&runtime->group.progress, 0));
+                             !aw_group_progress_has_started(&runtime->group.progress, 0),
+                             setup->sink->output_compaction);
     runtime->state = PLANNING;
     return true;
 }

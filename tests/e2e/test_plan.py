@@ -79,8 +79,8 @@ def test_it_writes_nothing_and_needs_no_broker(rig, topics):
             schema={"on_conflict": "widen"},
         )
         schema = json.loads(rig.command("plan", job, "--schema").stdout)
-        assert plan_json(rig, job)["value"]["schema"] == schema
         assert select.select([broker], [], [], 0)[0] == []
+        assert plan_json(rig, job)["value"]["schema"] == schema
     writes = [request.path for request in proxy.requests if request.method != "GET"]
     assert writes
     assert all(path.startswith("/compatibility/") for path in writes)

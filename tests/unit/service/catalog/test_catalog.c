@@ -69,7 +69,7 @@ static void start(const char *const *assignments)
 static bool launch(const char *const *assignments)
 {
     start(assignments);
-    catalog_allow_publishing(catalog, true);
+    catalog_allow_publishing(catalog, true, COMPACTION_OFF);
     bool alive = true;
     do
         alive = turn();
@@ -188,7 +188,7 @@ static void each_part_of_a_match_is_compiled_in_the_share_that_it_reads(void **s
     fixture_assert_contains(err.message, "sides.0.match.stream");
 }
 
-static void a_sides_key_has_a_text_form_and_no_part_in_the_output_key(void **state)
+static void a_sides_key_is_read_and_has_no_part_in_the_output_key(void **state)
 {
     (void)state;
     script_register("c-value", script_record("C", "n r"));
@@ -200,8 +200,8 @@ static void a_sides_key_has_a_text_form_and_no_part_in_the_output_key(void **sta
         struct aw_schema_ref ref = {.id = ids[i]};
         assert_int_equal(catalog_find(named(i), CATALOG_KEY, &ref, INT64_MAX, &entry, &err),
                          CATALOG_FOUND);
-        assert_non_null(entry->text_program);
-        assert_int_equal(entry->program == entry->text_program, i == 2);
+        assert_non_null(entry->read_program);
+        assert_int_equal(entry->program == entry->read_program, i == 2);
     }
 }
 
@@ -361,7 +361,7 @@ static void differing_key_subjects_get_a_warning(void **state)
     const char *const others[] = {"'int'", "'long'"};
     for (size_t differ = 0; differ < AW_COUNT_OF(others); differ++) {
         script_register("b-key", others[differ]);
-        struct draft *draft = draft_create(job, NULL, 0, registry, &err);
+        struct draft *draft = draft_create(job, NULL, 0, COMPACTION_OFF, registry, &err);
         assert_int_equal(draft->warnings.count, differ);
         draft_destroy(draft);
     }
@@ -447,7 +447,7 @@ static void a_schema_known_only_by_guid_gets_a_number_that_no_record_can_name(vo
 
 static void await_plan(void)
 {
-    catalog_allow_publishing(catalog, true);
+    catalog_allow_publishing(catalog, true, COMPACTION_OFF);
     do
         assert_true(turn());
     while (report.plan == NULL);
@@ -473,7 +473,8 @@ static void a_patterns_topics_take_its_place_in_order_of_name(void **state)
     assert_int_equal(find_in(second, id), CATALOG_FOUND);
 
     const char *const topics[] = {"p2", "b", "other", "p3", "p1"};
-    struct draft *draft = draft_create(job, topics, AW_COUNT_OF(topics), registry, &err);
+    struct draft *draft =
+        draft_create(job, topics, AW_COUNT_OF(topics), COMPACTION_OFF, registry, &err);
     assert_int_equal(draft->input_count, 3);
     assert_string_equal(draft->inputs[0].name, "p1");
     assert_int_equal(draft->warnings.count, 1);
@@ -486,7 +487,7 @@ static void a_topic_with_no_subject_is_waited_for_alone(void **state)
     (void)state;
     start(SET("inputs:=[{\"pattern\":\"p.\"}]"));
     struct catalog_input *late = matched("p1");
-    catalog_allow_publishing(catalog, true);
+    catalog_allow_publishing(catalog, true, COMPACTION_OFF);
     do
         assert_true(turn());
     while (strstr(report.waiting_for, "pattern") == NULL);
@@ -544,7 +545,7 @@ int main(void)
         TEST(a_launch_names_what_is_missing),
         TEST(a_new_version_evolves_the_output),
         TEST(each_part_of_a_match_is_compiled_in_the_share_that_it_reads),
-        TEST(a_sides_key_has_a_text_form_and_no_part_in_the_output_key),
+        TEST(a_sides_key_is_read_and_has_no_part_in_the_output_key),
         TEST(a_sides_deleted_version_is_still_recalled),
         TEST(a_foreign_schema_is_bad_until_its_subject_has_it),
         TEST(a_namesake_and_a_soft_deleted_version_are_accepted),

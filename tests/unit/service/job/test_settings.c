@@ -11,8 +11,10 @@ static void defaults_are_filled_in(void **state)
         "{'name':'all','mode':'merge','guarantee':'exactly_once','commit_interval':'100ms',"
         "'keys':'bytes','kafka':{'bootstrap.servers':'broker:9092'},"
         "'registry':{'url':'http://registry:8081','timeout':'10s'},"
-        "'inputs':[{'topic':'a','subjects':['a-value'],'start':'earliest'},"
-        "{'topic':'b','subjects':['b-value'],'start':'earliest'}],"
+        "'inputs':[{'topic':'a','subjects':['a-value'],'key_format':'bytes',"
+        "'framing':'confluent','start':'earliest'},"
+        "{'topic':'b','subjects':['b-value'],'key_format':'bytes',"
+        "'framing':'confluent','start':'earliest'}],"
         "'schema':{'on_conflict':'string'},'output':{'topic':'out','subject':'out-value'},"
         "'merge':{'order':'arrival'},"
         "'http':{'listen':'0.0.0.0:8080'},'log':{'level':'info','format':'text'}}");
