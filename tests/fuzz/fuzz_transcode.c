@@ -3,6 +3,7 @@
 #include "lib/avro/binary.h"
 #include "lib/avro/framing.h"
 #include "lib/avro/json_value.h"
+#include "lib/avro/label.h"
 #include "tests/fuzz/invent.h"
 #include "tests/fuzz/probe.h"
 
@@ -40,8 +41,8 @@ static void probe_json(struct aw_arena *arena, const struct aw_type *type, struc
         probe_result(arena, type,
                      (struct aw_bytes){aw_cursor_over(aw_buffer_bytes(&out)).at, out.size});
     else
-        REQUIRE(strstr(probe_print(arena, type), "decimal") != NULL, "%s\n%.*s\n%s", err.message,
-                (int)text.size, (const char *)text.data, probe_print(arena, type));
+        REQUIRE(strcasestr(probe_print(arena, type), "decimal") != NULL, "%s\n%.*s\n%s",
+                err.message, (int)text.size, (const char *)text.data, probe_print(arena, type));
     aw_buffer_free(&out);
     json_decref(json);
 }
@@ -52,7 +53,7 @@ static void probe_record(struct aw_arena *arena, const struct aw_type *type,
     probe_result(arena, type, record);
     const struct aw_type *string = aw_type_primitive(AW_STRING);
     struct aw_bytes text = convert(arena, type, string, record);
-    if (aw_type_is_leaf(type)) {
+    if (aw_type_is_scalar(type)) {
         struct aw_bytes result = convert(arena, type, cast, record);
         if (result.data != NULL)
             convert(arena, cast, type, result);
