@@ -70,7 +70,7 @@ static bool settle_type(struct aw_arena *arena, const struct aw_reconcile_detail
     }
     if (!aw_merge_column(arena, detail, column, err))
         return false;
-    aw_settle_properties(arena, column->slot);
+    aw_settle_properties(arena, column->slot, false);
     /* An expression sees an enum's symbols as they are written, not as the output spells them. */
     for (size_t i = 0; i < column->slot->form_count; i++) {
         struct form *form = (struct form *)column->slot->forms[i];

@@ -26,6 +26,7 @@ struct settler {
     struct aw_arena *arena;
     struct aw_arena scratch;
     struct aw_table settled; /* records */
+    bool is_key;
 };
 
 /* Distinct texts, in order of first appearance. */
@@ -40,6 +41,7 @@ struct sources {
     const struct aw_type **types;
     size_t count;
     struct pool tags;
+    const json_t *harmless_default;
     bool has_other_record; /* than Debezium's decimal */
 };
 
@@ -118,9 +120,11 @@ static void add_published(struct settler *settler, const struct slot *slot, stru
     for (size_t i = 0; i < slot->form_count; i++) {
         const struct aw_type *type = &slot->forms[i]->type;
         const struct aw_type *branch = aw_named_get(&by_name, aw_type_branch_name(type));
+        /* It fills no null, and a new version of a key would move each row to a new partition. */
+        if (branch != NULL && settler->is_key && !slot->nullable)
+            sources[i].harmless_default = json_object_get(branch->properties, DEFAULT);
         if (branch != NULL)
             add_source(settler, &sources[i], branch);
-        /* The form may have a new name, or be a wider number, and still have these. */
         else if (slot->forms[i]->name_is_published)
             pool_tags(settler, &sources[i].tags, type->properties);
     }
@@ -230,7 +234,8 @@ static void settle_type(struct settler *settler, struct aw_type *type, struct so
     if (type->properties == NULL && sources.tags.count == 0)
         return;
     json_t *properties = aw_properties_copy(settler->arena, type->properties);
-    json_object_del(properties, DEFAULT);
+    if (!json_equal(json_object_get(properties, DEFAULT), sources.harmless_default))
+        json_object_del(properties, DEFAULT);
     settle_width(properties, type, sources);
     settle_parameters(settler, properties, sources);
     set_tags(properties, &sources.tags);
@@ -290,9 +295,9 @@ static void settle_slot(struct settler *settler, const struct slot *slot)
     }
 }
 
-void aw_settle_properties(struct aw_arena *arena, const struct slot *top)
+void aw_settle_properties(struct aw_arena *arena, const struct slot *top, bool is_key)
 {
-    struct settler settler = {.arena = arena};
+    struct settler settler = {.arena = arena, .is_key = is_key};
     settle_slot(&settler, top);
     aw_arena_free(&settler.scratch);
 }

@@ -6,7 +6,7 @@
 
 /* Rewrites the properties of the draft's types and fields, which start as those that are published
  * or else first appear. */
-void aw_settle_properties(struct aw_arena *arena, const struct slot *top);
+void aw_settle_properties(struct aw_arena *arena, const struct slot *top, bool is_key);
 
 /* Whether what was settled is the same for two types or two fields, so that one can serve both. */
 bool aw_types_claim_alike(const struct aw_type *a, const struct aw_type *b);

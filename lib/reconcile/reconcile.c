@@ -144,7 +144,7 @@ bool aw_reconcile(struct aw_arena *arena, const struct aw_reconcile_request *req
     detail->top = aw_merge(arena, detail, err);
     if (detail->top == NULL)
         return false;
-    aw_settle_properties(arena, detail->top);
+    aw_settle_properties(arena, detail->top, request->combination == AW_COMBINE_KEYS);
     *result = (struct aw_reconciled){.output = aw_name_types(arena, detail->top),
                                      .share_count = detail->share_count,
                                      .shares = detail->shares,

@@ -109,7 +109,9 @@ class Chance(random.Random):
         kept = [field for field in node.fields if self.sometimes(0.85)]
         return replace(
             node,
-            fields=self.some_order([Field(f.name, self.relative(f.type, depth + 1), tags=self.tags()) for f in kept]),
+            fields=self.some_order(
+                [Field(f.name, self.relative(f.type, depth + 1), tags=self.tags()) for f in kept]
+            ),
             parts=tuple(self.relative(part, depth + 1) for part in node.parts),
         )
 
@@ -177,7 +179,9 @@ class Chance(random.Random):
         if node.kind in ("float", "double"):
             return self.randint(-4000, 4000) / 4
         texts = ("", "plain", 'a"b\\\n', "Zoë 東京")
-        return self.choice(node.symbols or node.allowed or (texts if node.kind == "string" else (True, False)))
+        return self.choice(
+            node.symbols or node.allowed or (texts if node.kind == "string" else (True, False))
+        )
 
     def inputs(self, gentle: bool) -> list[Input]:
         common = self.record(0)

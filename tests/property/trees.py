@@ -193,7 +193,11 @@ def from_schema(schema: Any, names: dict[str, Any] | None = None, around: str = 
         **{key: schema.get(key, 0) for key in ("precision", "scale", "size")},
         symbols=tuple(schema.get("symbols", ())),
         fields=tuple(
-            Field(field["name"], from_schema(field["type"], names, name), tags=tuple(field.get("confluent:tags", ())))
+            Field(
+                field["name"],
+                from_schema(field["type"], names, name),
+                tags=tuple(field.get("confluent:tags", ())),
+            )
             for field in schema.get("fields", ())
         ),
         parts=tuple(from_schema(each, names, around) for each in inner),

@@ -128,6 +128,18 @@ static void what_is_not_true_of_all_is_not_published(void **state)
     assert_says(trial_json(result), "{'name':'f','type':'string'}");
 }
 
+static void a_published_key_is_not_changed_for_a_default_that_fills_nothing(void **state)
+{
+    (void)state;
+    static const char serial[] = "id: {'type':'int','connect.default':0}";
+    assert_type(JOB(SCHEMA(serial), .combination = AW_COMBINE_KEYS), "'int'");
+    assert_false(assert_output(
+                     JOB(SCHEMA(serial), .published = serial, .combination = AW_COMBINE_KEYS), NULL)
+                     ->changed);
+    assert_type(JOB(SCHEMAS(serial, "n: int"), .published = serial, .combination = AW_COMBINE_KEYS),
+                "['null','int']");
+}
+
 static void strings_and_coarse_units_are_warned_of(void **state)
 {
     (void)state;
@@ -209,6 +221,7 @@ int main(void)
         TRIAL(lists_are_pooled_in_order_of_first_appearance),
         TRIAL(what_is_not_true_of_all_is_not_published),
         TRIAL(labelled_values_find_their_equals),
+        TRIAL(a_published_key_is_not_changed_for_a_default_that_fills_nothing),
         TRIAL(strings_and_coarse_units_are_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,7 +30,9 @@ static void widen_takes_the_union_that_has_all_branches(void **state)
 {
     (void)state;
     const struct aw_reconciled *result =
-        assert_output(JOB(.inputs = {{"u: B{x: int}"}, {"u: string|long|A{x: int}"}, {"u: int?"}},
+        assert_output(JOB(.inputs = {{.schemas = "u: B{x: int}"},
+                                     {.schemas = "u: string|long|A{x: int}"},
+                                     {.schemas = "u: int?"}},
                           .on_conflict = AW_CONFLICT_WIDEN),
                       "u: string|long|{x: int}?");
     assert_becomes(result, "a1", "{'u':{'x':1}}", "{'u':{'x':1}}");
