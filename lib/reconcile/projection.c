@@ -44,8 +44,9 @@ static void begin_trail(struct aw_arena *arena, struct aw_trails *trails,
 static void extend_trail(struct aw_arena *arena, struct aw_trails *trails, struct trail *trail,
                          const struct strand *strand)
 {
-    trails->lacking |=
-        strand == NULL || strand->lacking || trail->end->nullable || trail->end->variant_count > 1;
+    const struct shape *parent = trail->end;
+    trails->lacking |= parent == NULL || strand == NULL || strand->lacking || parent->nullable ||
+                       parent->variant_count > 1;
     trail->end = strand != NULL ? strand->shape : NULL;
     AW_PUSH(arena, trail->strands, trail->length, strand);
 }
