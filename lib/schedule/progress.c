@@ -20,8 +20,12 @@ const char *aw_mode_name(enum aw_mode mode)
 
 void aw_progress_write_metadata(const struct aw_progress *progress, char metadata[AW_METADATA_SIZE])
 {
-    int length = snprintf(metadata, AW_METADATA_SIZE, METADATA_PREFIX "%d mode=%s bad=%" PRId64,
-                          AW_METADATA_FORMAT, aw_mode_name(progress->mode), progress->bad_run);
+    int length =
+        snprintf(metadata, AW_METADATA_SIZE, METADATA_PREFIX "%d mode=%s bad=%" PRId64,
+                 progress->memo != 0 ? 2 : 1, aw_mode_name(progress->mode), progress->bad_run);
+    if (progress->memo != 0)
+        length += snprintf(metadata + length, AW_METADATA_SIZE - (size_t)length, " memo=%" PRId64,
+                           progress->memo);
     if (progress->mode != AW_MODE_APPEND)
         return;
     length += snprintf(metadata + length, AW_METADATA_SIZE - (size_t)length,
@@ -92,12 +96,14 @@ bool aw_progress_read(int64_t offset, struct aw_bytes metadata, struct aw_progre
     int64_t format = 0;
     if (!take_number(&rest, METADATA_PREFIX, 0, &format))
         return true;
-    if (format != AW_METADATA_FORMAT)
+    if (format < 1 || format > AW_METADATA_FORMAT)
         return AW_FAIL(err, AW_ERROR_RUNTIME,
-                       "its progress is stored in format %" PRId64 ", and this release reads %d\n"
+                       "its progress is stored in format %" PRId64
+                       ", and this release reads 1 to %d\n"
                        "  run the release that wrote it, or a later one",
                        format, AW_METADATA_FORMAT);
     if (take_mode(&rest, &progress->mode) && take_number(&rest, " bad=", 0, &progress->bad_run) &&
+        (format == 1 || take_number(&rest, " memo=", 1, &progress->memo)) &&
         (progress->mode != AW_MODE_APPEND || take_append(&rest, progress)) && *rest == '\0')
         return true;
     return AW_FAIL(err, AW_ERROR_RUNTIME,

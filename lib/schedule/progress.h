@@ -9,7 +9,7 @@
 
 enum {
     AW_NO_OFFSET = -1,
-    AW_METADATA_FORMAT = 1,
+    AW_METADATA_FORMAT = 2, /* the latest; a progress with no memo is written in format 1 */
     AW_METADATA_SIZE = 256,
 };
 
@@ -24,6 +24,7 @@ struct aw_progress {
     int64_t offset; /* the next to process, or AW_NO_OFFSET */
     enum aw_mode mode;
     int64_t bad_run; /* bad records in a row just before `offset` */
+    int64_t memo;    /* what an operator noted of the record just before it; 0 for nothing */
     /* The rest is an append's. */
     int64_t order;      /* a hash of the inputs' topics, in order */
     int64_t partitions; /* how many the input had when the job first started */

@@ -143,6 +143,9 @@ static bool reconcile_value(struct draft *draft, struct registry *registry, stru
     struct draft_part *part = &draft->parts[CATALOG_VALUE];
     if (!read_published(part, registry, &draft->arena, err))
         return false;
+    draft->events = events_unwrap(&draft->arena, draft->inputs, &part->request, err);
+    if (draft->events == NULL || !events_fold(&draft->scopes, draft->events, &part->request, err))
+        return false;
     aw_unwrap_optional_tops(&draft->arena, &part->request);
     if (!aw_check_aliases(&part->request, draft->parts[CATALOG_KEY].request.inputs, err) ||
         !steps_reconcile(&draft->steps, &draft->scopes, draft->inputs, &part->request,

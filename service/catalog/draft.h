@@ -2,6 +2,7 @@
  * and writes nothing to it: `plan` shows a draft, and the catalog publishes one. */
 #pragma once
 
+#include "service/catalog/events.h"
 #include "service/catalog/key_reading.h"
 #include "service/catalog/matches.h"
 #include "service/catalog/steps.h"
@@ -31,6 +32,7 @@ struct draft {
     size_t input_count;
     const struct catalog_collected *collected;
     struct draft_part parts[CATALOG_PART_COUNT]; /* by enum catalog_part */
+    const struct input_events *events;           /* by input */
     struct scopes scopes;
     struct steps steps;
     struct matches matches;

@@ -32,6 +32,20 @@ static bool compile_for_expressions(struct draft *draft, size_t input, size_t wr
     return entry->check != NULL && scopes_compile(&draft->scopes, own, entry->projections, err);
 }
 
+static const struct catalog_events *compile_events(struct draft *draft, size_t input, size_t writer,
+                                                   struct aw_error *err)
+{
+    struct aw_arena *arena = &draft->arena;
+    const struct aw_reconciled *reconciled = &draft->parts[CATALOG_VALUE].reconciled;
+    const struct aw_mapping *mapping = aw_reconciled_mapping(arena, reconciled, input, writer, err);
+    struct catalog_events *events =
+        mapping != NULL ? events_compile(arena, reconciled, draft->events, input, writer, err)
+                        : NULL;
+    if (events != NULL)
+        events_note_use(events, mapping, true);
+    return events;
+}
+
 static bool compile_value(struct draft *draft, size_t input, size_t writer,
                           struct catalog_entry *entry, struct aw_error *err)
 {
@@ -39,6 +53,11 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
     const struct aw_type *whole = part->versions[input][writer].schema->type;
     const struct aw_type *read = part->request.inputs[input].writers[writer].schema;
     entry->optional_top = read != whole && aw_optional_record(whole) != NULL ? whole : NULL;
+    if (draft->events[input].envelopes != NULL) {
+        entry->events = compile_events(draft, input, writer, err);
+        if (entry->events == NULL)
+            return false;
+    }
     if (job_has_expressions(draft->job) &&
         !compile_for_expressions(draft, input, writer, entry, err))
         return false;

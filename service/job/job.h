@@ -62,6 +62,17 @@ enum job_on_filtered {
     JOB_FILTERED_TOMBSTONE,
 };
 
+enum job_unwrap {
+    JOB_UNWRAP_NONE,
+    JOB_UNWRAP_DEBEZIUM,
+};
+
+enum job_on_delete {
+    JOB_DELETE_TOMBSTONE,
+    JOB_DELETE_ROW,
+    JOB_DELETE_DROP,
+};
+
 struct job_pair {
     const char *name;
     const char *value;
@@ -141,6 +152,9 @@ struct job_input {
     enum job_key_format key_format;
     bool names_key_format; /* and so did not take it from `keys` */
     enum aw_framing framing;
+    enum job_unwrap unwrap;
+    enum job_on_delete on_delete; /* this and the next: with `unwrap` */
+    const char *placeholder;
     struct aw_rename *aliases;
     size_t alias_count;
     struct job_step step;

@@ -88,6 +88,17 @@ const struct setting settings[] = {
      .fallback = "confluent",
      .help = "How values and Avro keys name their schema. `apicurio` reads Apicurio 2's 8-byte "
              "global id, from its header or else after a zero byte."},
+    {"inputs[].unwrap", SETTING_WORD, INPUT(unwrap), WORDS("none", "debezium"), .fallback = "none",
+     .help = "With `debezium` the topic is read as the table's rows, not as change events. All "
+             "paths apply to the row, which is `after`."},
+    {"inputs[].on_delete", SETTING_WORD, INPUT(on_delete), WORDS("tombstone", "row", "drop"),
+     .fallback = "tombstone", .use = SETTING_ON_UNWRAPPED_INPUTS,
+     .help = "What a delete gives: one tombstone, the row `before` as it is written, or nothing. "
+             "In a side a delete always retracts."},
+    {"inputs[].placeholder", SETTING_TEXT, INPUT(placeholder),
+     .fallback = "__debezium_unavailable_value", .use = SETTING_ON_UNWRAPPED,
+     .help = "The connector's `unavailable.value.placeholder`, which stands for a large column "
+             "that an update left unchanged. It is never written."},
     {"inputs[].start", SETTING_POSITION, INPUT(start), WORDS("earliest", "latest"),
      .fallback = "earliest",
      .help = "The first record to read, inclusive. It is resolved once, when the job first starts; "
@@ -299,6 +310,10 @@ bool setting_applies(const struct setting *setting, const struct job *job, size_
         return job_is_head(job, input);
     case SETTING_ON_SIDES:
         return job_is_side(job, input);
+    case SETTING_ON_UNWRAPPED:
+        return job->inputs[input].unwrap != JOB_UNWRAP_NONE;
+    case SETTING_ON_UNWRAPPED_INPUTS:
+        return job->inputs[input].unwrap != JOB_UNWRAP_NONE && !job_is_side(job, input);
     default:
         return true;
     }
@@ -306,7 +321,8 @@ bool setting_applies(const struct setting *setting, const struct job *job, size_
 
 bool setting_suits_sides(const struct setting *setting)
 {
-    return setting->use != SETTING_ON_MERGED && setting->use != SETTING_ON_HEADS;
+    return setting->use != SETTING_ON_MERGED && setting->use != SETTING_ON_HEADS &&
+           setting->use != SETTING_ON_UNWRAPPED_INPUTS;
 }
 
 const char *setting_use_text(enum setting_use use)
@@ -319,6 +335,8 @@ const char *setting_use_text(enum setting_use use)
         [SETTING_ON_MERGED] = "an input of `mode: merge`",
         [SETTING_ON_HEADS] = "an input of `mode: append` other than the last",
         [SETTING_ON_SIDES] = "a side",
+        [SETTING_ON_UNWRAPPED] = "an input or a side with `unwrap`",
+        [SETTING_ON_UNWRAPPED_INPUTS] = "an input with `unwrap` that is not a side",
     };
     return texts[use];
 }

@@ -44,6 +44,8 @@ enum setting_use {
     SETTING_ON_MERGED,
     SETTING_ON_HEADS,
     SETTING_ON_SIDES,
+    SETTING_ON_UNWRAPPED,
+    SETTING_ON_UNWRAPPED_INPUTS,
 };
 
 enum setting_secrecy {

@@ -108,6 +108,15 @@ static bool check_collect(const struct job_reader *reader, const struct job_inpu
     return true;
 }
 
+/* The connector takes such a setting for bytes, so the text itself would never be found. */
+static bool check_placeholder(const struct job_reader *reader, const struct node *placeholder)
+{
+    if (placeholder == NULL || strncmp(placeholder->text, "hex:", strlen("hex:")) != 0)
+        return true;
+    return NODE_FAIL(placeholder, reader->err,
+                     "`hex:` is not decoded here\n  give the text that those bytes spell");
+}
+
 static bool validate_input(const struct job_reader *reader, size_t index, const struct node *node,
                            struct aw_arena *scratch)
 {
@@ -123,6 +132,7 @@ static bool validate_input(const struct job_reader *reader, size_t index, const 
         input->on_miss = is_table ? JOB_MISS_KEEP : JOB_MISS_DROP;
     return refuse_unused(reader, setting_find("inputs[]"), node, index) &&
            check_topic_or_pattern(reader, input, node) && check_collect(reader, input, node) &&
+           check_placeholder(reader, node_find(node, "placeholder")) &&
            check_until(reader, input, node_find(node, "until"), scratch);
 }
 

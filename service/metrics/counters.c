@@ -31,6 +31,8 @@ const struct counter counters[] = {
      "Output bytes committed."},
     {"bad_records_total", "counter", COUNTER_REASON, COUNTER_U64, INPUT(bad_records),
      "Records that could not be processed, by reason."},
+    {"skipped_deletes_total", "counter", COUNTER_INPUT, COUNTER_U64, INPUT(skipped_deletes),
+     "Deletes and tombstones that `unwrap` skipped: repeated, with no key, or by `on_delete`."},
     {"dead_letters_total", "counter", COUNTER_SERVICE, COUNTER_U64, POSTED(dead_letters),
      "Dead letters committed."},
 

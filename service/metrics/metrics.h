@@ -34,6 +34,7 @@ struct metrics_input {
     uint64_t bytes_read;
     uint64_t records_filtered;
     uint64_t bad_records[AW_ERROR_KIND_COUNT]; /* from AW_ERROR_FIRST_BAD_RECORD */
+    uint64_t skipped_deletes;                  /* with `unwrap` */
     /* Heads of an append, over all replicas, in offsets. */
     uint64_t head_total;
     uint64_t head_remaining;

@@ -43,6 +43,8 @@ size_t batch_fill(struct batch *batch, struct partition *partition, int64_t unti
         row->key = record->key;
         row->computed_size = 0;
         row->is_filtered = false;
+        row->event = NULL;
+        row->memo = 0;
         row->headers = record->has_headers
                            ? source->headers(source, record, &batch->header_lists[count])
                            : (struct headers){0};

@@ -25,6 +25,8 @@ struct row {
      * read.
      */
     bool is_filtered;
+    struct change_event *event; /* that it was unwrapped from, or NULL */
+    int64_t memo; /* an operator's, to be stored in the progress until the next record passes */
 };
 
 static inline void row_set_share(struct row *row, size_t share, const struct catalog_entry *entry,

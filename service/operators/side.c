@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "lib/join/memory_state.h"
 #include "service/consumer/positions.h"
 
 enum {
@@ -24,9 +25,27 @@ static void destroy_state(struct side *side)
     free(side->joined_until);
 }
 
+static void open_last_rows(struct side *side, struct aw_state *state)
+{
+    struct aw_buffer name = {0};
+    aw_buffer_printf(&name, "%s.unwrap", side->input->settings->setting);
+    side->last_rows_state = state;
+    aw_side_table_init(&side->last_rows, state, aw_buffer_text(&name), AW_SIDE_NEWEST);
+    aw_buffer_free(&name);
+}
+
+static void close_last_rows(struct side *side)
+{
+    aw_side_table_free(&side->last_rows);
+    if (side->last_rows_state != NULL && side->last_rows_state != side->state)
+        side->last_rows_state->destroy(side->last_rows_state);
+}
+
 size_t side_bytes(const struct side *side)
 {
-    return side->store != NULL ? aw_store_bytes(side->store) : aw_side_table_bytes(&side->table);
+    size_t bytes = side->last_rows_state != NULL ? aw_side_table_bytes(&side->last_rows) : 0;
+    return bytes +
+           (side->store != NULL ? aw_store_bytes(side->store) : aw_side_table_bytes(&side->table));
 }
 
 size_t side_keys(const struct side *side)
@@ -180,6 +199,10 @@ void side_use_table(struct side *side, struct aw_state *state, enum aw_side_orde
     side->state = state;
     aw_side_table_init(&side->table, state, side->input->settings->setting, order);
     side->base.process = change_table;
+    if (side->last_rows_state != NULL) {
+        close_last_rows(side);
+        open_last_rows(side, state);
+    }
 }
 
 static void skip_bad_record(struct side *side, struct partition *partition,
@@ -268,6 +291,8 @@ bool side_empty(struct side *side, struct aw_error *err)
 {
     destroy_state(side);
     create_state(side);
+    if (side->last_rows_state != NULL)
+        aw_side_table_clear(&side->last_rows);
     for (; side->open_count > 0; side->open_count--) {
         if (!partition_close(side->input->partitions[side->open_count - 1], err))
             return false;
@@ -294,6 +319,7 @@ static void destroy(struct stream_operator *self)
     struct side *side = (struct side *)self;
     destroy_state(side);
     aw_side_table_free(&side->table);
+    close_last_rows(side);
     batch_free(&side->batch);
     for (size_t i = 0; i < BATCH_ROWS; i++) {
         aw_buffer_free(&side->match_texts[i]);
@@ -323,6 +349,8 @@ struct side *side_create(struct input *input, size_t index)
     evaluator_init(&side->evaluator);
     side->timed = input->settings->as_of == JOB_AS_OF_EVENT_TIME;
     create_state(side);
+    if (input->settings->unwrap != JOB_UNWRAP_NONE)
+        open_last_rows(side, aw_memory_state_create());
     batch_init(&side->batch, 1);
     return side;
 }

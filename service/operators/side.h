@@ -19,6 +19,10 @@ struct side {
     struct aw_store *store;        /* NULL in a side that is a table, which has the next two */
     struct aw_state *state;
     struct aw_side_table table;
+    /* With `unwrap`, for last_rows.c: in `state` if there is one, and else in a state of its own.
+     */
+    struct aw_side_table last_rows;
+    struct aw_state *last_rows_state;
     bool timed; /* joined by event time */
     bool has_good_record;
     bool has_bad_record;

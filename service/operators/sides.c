@@ -246,6 +246,9 @@ static void sweep_when_due(struct sides *sides, int64_t now_ms)
                              sides->timing.floor > sides->swept_floor &&
                              now_ms >= sides->sweep_due_ms;
     for (size_t s = 0; s < sides->count; s++) {
+        if (sides->all[s]->last_rows_state != NULL && !sides->timing.loading)
+            (void)aw_side_table_forget_deletions(&sides->all[s]->last_rows,
+                                                 sides->timing.inputs[1 + s].complete_before);
         if (for_reading_ahead && sides->all[s]->timed && sides_offsets_ahead(sides, s) > 0) {
             sweep(sides, s);
             sides->swept_floor = sides->timing.floor;

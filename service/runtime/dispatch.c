@@ -54,6 +54,8 @@ static enum operator_result process_batch(struct dispatcher *dispatcher,
         result = dead_letter_write(&dispatcher->dead_letters, &rows[done], err);
         done += result == OPERATOR_DONE;
     }
+    if (done > 0)
+        partition->state.progress.memo = rows[done - 1].memo;
     batch_finish(partition, count, done);
     return result;
 }

@@ -6,6 +6,9 @@
 #include "service/operators/compute.h"
 #include "service/operators/decode.h"
 #include "service/operators/join.h"
+#include "service/operators/last_rows.h"
+#include "service/operators/unavailable.h"
+#include "service/operators/unwrap.h"
 #include "service/runtime/encoder.h"
 
 enum aw_mode pipeline_mode(const struct job *job)
@@ -33,18 +36,37 @@ static struct stream_operator **add(struct stream_operator **link, struct stream
     return &added->next;
 }
 
-/* The steps that inputs and sides take alike. `side` is NULL for the inputs' one chain. */
+/* `side` is NULL for the inputs' one chain, here and below. */
+static bool is_in_chain(const struct job_input *input, const struct side *side)
+{
+    return side != NULL ? input == side->input->settings : input->role == JOB_INPUT;
+}
+
+static bool unwraps(const struct job *job, const struct side *side)
+{
+    bool any = false;
+    for (size_t i = 0; i < job->input_count; i++)
+        any |= is_in_chain(&job->inputs[i], side) && job->inputs[i].unwrap != JOB_UNWRAP_NONE;
+    return any;
+}
+
+/* The steps that inputs and sides take alike. */
 static struct stream_operator **add_reading(struct stream_operator **link, const struct job *job,
-                                            const struct job_input *side)
+                                            struct side *side)
 {
     bool computes = false;
-    for (const struct job_input *input = job->inputs; input < job->inputs + job->input_count;
-         input++) {
-        if (side != NULL ? input == side : input->role == JOB_INPUT)
-            computes |= job_step_is_used(&input->step);
-    }
+    for (size_t i = 0; i < job->input_count; i++)
+        computes |= is_in_chain(&job->inputs[i], side) && job_step_is_used(&job->inputs[i].step);
     link = add(link, decode_create());
-    return computes ? add(link, compute_create_for_inputs(job)) : link;
+    if (unwraps(job, side))
+        link = add(link, unwrap_create(job));
+    if (unwraps(job, side) && side != NULL)
+        link = add(link, last_rows_create(side));
+    if (computes)
+        link = add(link, compute_create_for_inputs(job));
+    if (unwraps(job, side) && job_has_sides(job))
+        link = add(link, unavailable_create(side != NULL ? UNAVAILABLE_IF_WRITTEN : UNAVAILABLE_IF_MATCHED));
+    return link;
 }
 
 static struct stream_operator *build_join(const struct consumer *consumer, struct aw_state *state,
@@ -57,7 +79,7 @@ static struct stream_operator *build_join(const struct consumer *consumer, struc
         struct side *side = side_create(consumer->inputs[i], *side_count);
         if (side->input->settings->collects)
             side_use_table(side, state, AW_SIDE_SORTED);
-        add(add_reading(&side->chain, consumer->job, side->input->settings), &side->base);
+        add(add_reading(&side->chain, consumer->job, side), &side->base);
         sides[(*side_count)++] = side;
     }
     return join_create(consumer->job, sides, *side_count, sink);
@@ -79,6 +101,8 @@ struct pipeline pipeline_build(const struct consumer *consumer,
         link = add(link, compute_create_for_output(job));
     if (rewrites_keys)
         link = add(link, avro_key_create());
+    if (unwraps(job, NULL))
+        link = add(link, unavailable_create(UNAVAILABLE_IF_WRITTEN));
     add(link, encoder_create(transaction, rewrites_keys));
     pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
     return pipeline;

@@ -21,6 +21,8 @@ static void format_1_notes_read_and_write_back(void **state)
     static const char *const notes[] = {
         "avroweld/1 mode=merge bad=0",
         "avroweld/1 mode=enrich bad=17",
+        "avroweld/2 mode=merge bad=0 memo=9223372036854775807",
+        "avroweld/2 mode=append bad=0 memo=7 order=42 partitions=3 phase=1 start=5",
         "avroweld/1 mode=append bad=0 order=42 partitions=3 phase=1 start=5",
         "avroweld/1 mode=append bad=0 order=42 partitions=3 phase=0 start=5 end=100 done=0",
         "avroweld/1 mode=append bad=2 order=42 partitions=3 phase=1 start=-1 end=0 done=1",
@@ -74,7 +76,9 @@ static void later_and_damaged_notes_are_refused(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {"avroweld/2 anything", "format 2"},
+        {"avroweld/3 anything", "format 3"},
+        {"avroweld/2 mode=merge bad=0", "damaged"},
+        {"avroweld/1 mode=merge bad=0 memo=5", "damaged"},
         {"avroweld/1", "damaged"},
         {"avroweld/1 mode=join bad=0", "damaged"},
         {"avroweld/1 mode=merge bad=-1", "damaged"},

@@ -1,0 +1,169 @@
+"""`unwrap: debezium`, on events that are written here. tests/debezium has the real connector."""
+
+import json
+
+import pytest
+from confluent_kafka import TopicPartition
+
+from harness import record
+from harness.change_events import PLACEHOLDER, envelope, event
+
+PEOPLE = envelope(id="int", bio="string")
+
+
+def person(number, bio="text", **more):
+    return {"id": number, "bio": bio, **more}
+
+
+def send(topic, *pairs):
+    for key, value in pairs:
+        topic.enqueue(value, key=key)
+    topic.send()
+
+
+def unwrapped(topic, **settings):
+    return {"topic": topic, "unwrap": "debezium", **settings}
+
+
+def pairs(topic):
+    return [(each.key and each.key.decode(), each.value) for each in topic.read()]
+
+
+def reasons(topic):
+    return [(int(d.header("avroweld.offset")), d.header("avroweld.reason")) for d in topic.read()]
+
+
+@pytest.fixture
+def people(rig):
+    return rig.topic("people", PEOPLE)
+
+
+@pytest.fixture
+def out(rig):
+    return rig.topic("out")
+
+
+@pytest.fixture
+def dead(rig):
+    return rig.topic("dead")
+
+
+def test_a_tombstone_is_skipped_only_right_after_its_delete(rig, people, out, dead):
+    delete = event("d", before=person(1, ""))
+    send(people, ("a", delete), ("a", None), ("a", None))
+    send(people, ("b", delete), ("c", None))
+    send(people, ("d", delete), ("d", b"no framing"), ("d", None))
+    send(people, (None, delete), (None, None))
+    job = rig.job([unwrapped(people)], out, dead_letter={"topic": dead})
+    service = rig.start(job)
+    service.await_metric("avroweld_skipped_deletes_total", 3, topic=people.name)
+    service.stop()
+    assert pairs(out) == [(key, None) for key in "aabcdd"]
+    assert reasons(dead) == [(6, "framing")]
+
+
+def stored_metadata(rig, job, topic):
+    consumer = rig.kafka.new_consumer(group_id=job.settings["name"])
+    try:
+        return consumer.committed([TopicPartition(topic.name, 0)])[0].metadata
+    finally:
+        consumer.close()
+
+
+def test_the_delete_is_remembered_by_the_group(rig, people, out):
+    job = rig.job([unwrapped(people)], out)
+    upstream = rig.open_transaction()
+    people.enqueue(event("d", before=person(1, "")), key="a", producer=upstream)
+    upstream.commit_transaction()
+    rig.run(job)
+    assert stored_metadata(rig, job, people).startswith("avroweld/2 mode=merge bad=0 memo=")
+    send(people, ("a", None))
+    rig.run(job)
+    assert stored_metadata(rig, job, people) == "avroweld/1 mode=merge bad=0"
+    assert pairs(out) == [("a", None)]
+
+
+def test_an_abort_forgets_a_delete_that_was_not_committed(rig, people, dead):
+    """The broker refuses the keyless row, so all is replayed from the first tombstone."""
+    out = rig.topic("out", config={"cleanup.policy": "compact"})
+    delete = event("d", before=person(1, ""))
+    job = rig.job([unwrapped(people)], out, dead_letter={"topic": dead}, commit_interval="5s")
+    send(people, ("a", None), (None, event("c", person(2))), ("a", delete))
+    rig.run(job)
+    assert pairs(out) == [("a", None), ("a", None)]
+
+
+@pytest.mark.parametrize(("on_delete", "rows"), [("row", [person(1, "old")]), ("drop", [])])
+def test_a_delete_as_a_row_or_as_nothing(rig, people, out, on_delete, rows):
+    send(people, ("a", event("d", before=person(1, "old"))), ("a", None), ("b", None))
+    rig.run(rig.job([unwrapped(people, on_delete=on_delete)], out))
+    assert out.values() == rows
+
+
+def test_an_older_row_gets_null_and_not_the_made_up_default(rig, people, out):
+    send(people, ("a", event("r", person(1))))
+    people.register(envelope(id="int", bio="string", added=("long", 0)))
+    send(people, ("b", event("c", person(2, added=7))))
+    rig.run(rig.job([unwrapped(people)], out))
+    assert out.values() == [person(1, added=None), person(2, added=7)]
+
+
+def test_the_placeholder_is_bad_only_where_it_would_be_written(rig, out, dead):
+    numbers = {"type": "array", "items": "int"}
+    table = rig.topic("table", envelope(id="int", bio="string", scores=numbers, photo="bytes"))
+    whole = person(1, scores=[1], photo=b"")
+    changes = [{"photo": b"n/a"}, {"bio": "n/a"}, {"scores": list(b"n/a")}, {"bio": PLACEHOLDER}]
+    table.send_all(event("u", whole | change) for change in changes)
+    source = unwrapped(table, placeholder="n/a", drop=["photo"], rename={"bio": "about"})
+    rig.run(rig.job([source], out, dead_letter={"topic": dead}))
+    assert [row["about"] for row in out.values()] == ["text", PLACEHOLDER]
+    assert reasons(dead) == [(1, "unavailable"), (2, "unavailable")]
+    message = dead.read()[0].header("avroweld.error")
+    assert all(words in message for words in ("`bio`", "REPLICA IDENTITY FULL", "drop", "nullif"))
+
+
+def test_a_side_fills_from_the_last_row_of_any_version(rig, people, out):
+    send(people, *((str(n), event("c", person(n, f"bio {n}"))) for n in (1, 2, 3)))
+    send(people, ("2", event("u", person(2, "newer"))), ("2", event("u", person(2, PLACEHOLDER))))
+    send(people, ("3", event("d", before=person(3, ""))), ("3", None))
+    rig.registry.set_level(people.subject, "NONE")
+    people.register(envelope(age="int", about=["null", "string"], id="long"))
+    for age in (1, 2):
+        rows = [{"id": n, "about": PLACEHOLDER, "age": age} for n in (1, 2, 3, 4)]
+        send(people, *((str(row["id"]), event("u", row)) for row in rows))
+    stream = rig.topic("stream", record("Visit", who="int"))
+    stream.send_all({"who": n} for n in (1, 2, 3, 4))
+    side = unwrapped(people, aliases={"bio": "about"}, fields=["about", "age"])
+    side["match"] = {"stream": "who", "side": "id"}
+    service = rig.run(rig.job([stream], out, sides=[side]))
+    assert [(row["about"], row["age"]) for row in out.values()] == [
+        ("bio 1", 2),
+        ("newer", 2),
+        (None, None),
+        (None, None),
+    ]
+    assert "REPLICA IDENTITY FULL" in service.stderr
+
+
+def test_plan_shows_the_row_and_refuses_what_is_no_envelope(rig, people, out):
+    plain = rig.topic("plain", record("Person", id="int", bio="string"))
+    job = rig.job([plain, unwrapped(people)], out, mode="append")
+    schema = json.loads(rig.command("plan", job, "--schema").stdout)
+    assert schema["fields"] == plain.schema()["fields"]
+    refusal = rig.command("plan", job, "--set", "inputs.0.unwrap=debezium", status=3).error
+    assert "inputs.0.unwrap" in refusal and "no field `after`" in refusal
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"inputs": [{"topic": "a", "on_delete": "row"}]}, "inputs.0.on_delete"),
+        ({"inputs": [{"topic": "a", "placeholder": "x"}]}, "inputs.0.placeholder"),
+        ({"inputs": [unwrapped("a", placeholder="hex:78")]}, "inputs.0.placeholder"),
+        ({"sides": [unwrapped("b", on_delete="tombstone")]}, "sides.0.on_delete"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(rig, settings, words):
+    job = rig.job([{"topic": "a"}], {"topic": "out"})
+    job.update(**settings)
+    assert words in rig.run(job, status=2).error
