@@ -27,7 +27,6 @@ struct aw_columns aw_columns_make(struct aw_arena *arena, const struct aw_type *
         .type = type,
         .placeholder = placeholder,
         .names = names,
-        .is_written = aw_arena_allocate(arena, type->count, sizeof *columns.is_written),
         .is_used = aw_arena_allocate(arena, type->count, sizeof *columns.is_used),
     };
     for (size_t i = 0; i < type->count; i++)
@@ -43,6 +42,21 @@ void aw_columns_find_placeholders(const struct aw_columns *columns, struct aw_by
         struct cell cell = take_cell(columns->type->fields[i].type, &in);
         unavailable[i] = aw_placeholder_is(columns->placeholder, cell.type, cell.value);
     }
+}
+
+bool aw_columns_has_placeholder(const struct aw_columns *columns, struct aw_bytes row,
+                                const char *name)
+{
+    const struct aw_field *wanted = aw_named_get(&columns->by_name, name);
+    struct aw_cursor in = aw_cursor_over(row);
+    for (size_t i = 0; i < columns->type->count; i++) {
+        const struct aw_field *field = &columns->type->fields[i];
+        struct cell cell = take_cell(field->type, &in);
+        if (wanted != NULL ? field == wanted : strcmp(field->name, name) == 0)
+            return aw_placeholder_is(columns->placeholder, cell.type, cell.value);
+    }
+    /* A third name, from a version between: any column may be meant. */
+    return wanted == NULL;
 }
 
 /* Any other change of a column's type may have rewritten its values, with no event. */

@@ -10,8 +10,7 @@ struct aw_columns {
     const struct aw_placeholder *placeholder;
     const char **names;      /* each as the newest version has it, whatever it was called here */
     struct aw_table by_name; /* to the field */
-    bool *is_written;        /* the output has it */
-    bool *is_used;           /* that, or an expression or a match reads it */
+    bool *is_used;           /* the output has it, or an expression or a match reads it */
 };
 
 /* With no column used. Borrows all. */
@@ -21,6 +20,10 @@ struct aw_columns aw_columns_make(struct aw_arena *arena, const struct aw_type *
 /* Sets `unavailable[i]` for each column. */
 void aw_columns_find_placeholders(const struct aw_columns *columns, struct aw_bytes row,
                                   bool *unavailable);
+
+/* Whether the column of this name, the newest or its own, holds it. */
+bool aw_columns_has_placeholder(const struct aw_columns *columns, struct aw_bytes row,
+                                const char *name);
 
 /* Appends `row`, with each placeholder in a used column replaced by that column's value in `last`,
  * a row of any version of the table. One stays where `last` lacks the column, or has a value that

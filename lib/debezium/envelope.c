@@ -50,16 +50,37 @@ static bool have_same_columns(const struct aw_type *a, const struct aw_type *b)
     return same;
 }
 
-static const struct aw_type *without_defaults(struct aw_arena *arena, const struct aw_type *record)
+static struct aw_type *copy_record(struct aw_arena *arena, const struct aw_type *record,
+                                   struct aw_field **fields)
 {
     struct aw_type *copy = aw_arena_allocate(arena, 1, sizeof *copy);
-    struct aw_field *fields = aw_arena_allocate(arena, record->count, sizeof *fields);
+    *fields = aw_arena_allocate(arena, record->count, sizeof **fields);
+    for (size_t i = 0; i < record->count; i++)
+        (*fields)[i] = record->fields[i];
     *copy = *record;
-    copy->fields = fields;
-    for (size_t i = 0; i < record->count; i++) {
-        fields[i] = record->fields[i];
+    copy->fields = *fields;
+    return copy;
+}
+
+static const struct aw_type *with_row(struct aw_arena *arena, const struct aw_type *type,
+                                      const struct aw_type *row)
+{
+    if (type->kind != AW_UNION)
+        return type->kind == AW_NULL ? type : row;
+    struct aw_type *copy = aw_arena_allocate(arena, 1, sizeof *copy);
+    *copy = *type;
+    copy->branches = aw_arena_allocate(arena, type->count, sizeof *copy->branches);
+    for (size_t i = 0; i < type->count; i++)
+        copy->branches[i] = with_row(arena, type->branches[i], row);
+    return copy;
+}
+
+static const struct aw_type *without_defaults(struct aw_arena *arena, const struct aw_type *record)
+{
+    struct aw_field *fields = NULL;
+    const struct aw_type *copy = copy_record(arena, record, &fields);
+    for (size_t i = 0; i < record->count; i++)
         fields[i].default_value = NULL;
-    }
     return copy;
 }
 
@@ -75,8 +96,11 @@ bool aw_envelope_recognize(struct aw_arena *arena, const struct aw_type *schema,
         return false;
     if (!have_same_columns(before, after))
         return AW_FAIL(err, AW_ERROR_SCHEMA, "its `before` and `after` have different columns");
-    envelope->schema = schema;
     envelope->row = without_defaults(arena, after);
+    struct aw_field *fields = NULL;
+    envelope->schema = copy_record(arena, schema, &fields);
+    fields[envelope->before].type = with_row(arena, fields[envelope->before].type, envelope->row);
+    fields[envelope->after].type = with_row(arena, fields[envelope->after].type, envelope->row);
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 /* One writer schema. */
 struct aw_envelope {
-    const struct aw_type *schema;
+    const struct aw_type *schema; /* with `row` for the type of both `before` and `after` */
     /* The type of `after`, less the columns' defaults: Debezium makes those up, so a record that
      * lacks a column has null. `before` has the same encoding. */
     const struct aw_type *row;

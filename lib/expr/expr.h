@@ -77,6 +77,7 @@ struct aw_expr_scope {
     const struct aw_expr_var *vars;
     size_t var_count;
     const char *placeholder; /* Debezium's, or NULL. Quoted, it compares with bytes as its own */
+    bool may_lack_op;        /* some rows come of no event, so `$op` is nullable */
     bool is_condition;       /* the result must be a boolean */
 };
 

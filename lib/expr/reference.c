@@ -219,8 +219,9 @@ const struct aw_term *aw_check_reference(struct aw_checker *checker, const struc
     } else {
         term = aw_term_new(checker, syntax, evaluate_context, context_type(reference->root));
         term->number = reference->root;
-        term->nullable = reference->root == AW_EXPR_HEADER;
-        term->detail = term->nullable ? reference->path[0] : NULL;
+        term->detail = reference->root == AW_EXPR_HEADER ? reference->path[0] : NULL;
+        term->nullable =
+            term->detail != NULL || (reference->root == AW_EXPR_OP && checker->scope->may_lack_op);
     }
     term->constant = false;
     return term;

@@ -28,12 +28,20 @@ static bool compile_for_expressions(struct draft *draft, size_t input, size_t wr
     entry->projections =
         aw_arena_allocate(arena, draft->scopes.source_count, sizeof *entry->projections);
     entry->check = aw_program_compile(arena, aw_empty_projection(arena, schema), err);
-    struct scope_writer own = {AW_EXPR_ROW, input, writer, part->reconciled.shares[input]};
-    return entry->check != NULL && scopes_compile(&draft->scopes, own, entry->projections, err);
+    struct scope_writer own = {.root = AW_EXPR_ROW,
+                               .input = input,
+                               .writer = writer,
+                               .share = part->reconciled.shares[input]};
+    if (entry->check == NULL)
+        return false;
+    if (entry->events == NULL)
+        return scopes_compile(&draft->scopes, own, entry->projections, err);
+    entry->schema_name = aw_bytes_of_text(entry->events->envelope.schema->name);
+    return events_compile_scopes(entry->events, &draft->scopes, own, entry->projections, err);
 }
 
-static const struct catalog_events *compile_events(struct draft *draft, size_t input, size_t writer,
-                                                   struct aw_error *err)
+static struct catalog_events *compile_events(struct draft *draft, size_t input, size_t writer,
+                                             struct aw_error *err)
 {
     struct aw_arena *arena = &draft->arena;
     const struct aw_reconciled *reconciled = &draft->parts[CATALOG_VALUE].reconciled;
@@ -42,7 +50,7 @@ static const struct catalog_events *compile_events(struct draft *draft, size_t i
         mapping != NULL ? events_compile(arena, reconciled, draft->events, input, writer, err)
                         : NULL;
     if (events != NULL)
-        events_note_use(events, mapping, true);
+        events_note_written(events, mapping);
     return events;
 }
 
@@ -62,7 +70,8 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
         !compile_for_expressions(draft, input, writer, entry, err))
         return false;
     if (has_sides(draft)) {
-        entry->match_programs = matches_compile(&draft->matches, input, writer, &draft->arena, err);
+        entry->match_programs =
+            matches_compile(&draft->matches, input, writer, entry->events, &draft->arena, err);
         if (entry->match_programs == NULL)
             return false;
     }

@@ -52,6 +52,51 @@ const struct input_events *events_unwrap(struct aw_arena *arena, const struct ca
     return events;
 }
 
+/* An input without `unwrap` has events with no fields, so any path is null in it. */
+static struct aw_reconcile_input describe_events(struct aw_arena *arena,
+                                                 const struct aw_reconcile_input *rows,
+                                                 const struct input_events *events)
+{
+    static const struct aw_type nothing = {.kind = AW_RECORD, .name = "Envelope"};
+    struct aw_writer *writers = aw_arena_allocate(arena, rows->writer_count, sizeof *writers);
+    for (size_t i = 0; i < rows->writer_count; i++) {
+        writers[i] = rows->writers[i];
+        writers[i].schema = events->envelopes != NULL ? events->envelopes[i].schema : &nothing;
+    }
+    struct aw_rename *aliases = aw_arena_allocate(arena, rows->alias_count, sizeof *aliases);
+    for (size_t i = 0; i < rows->alias_count; i++) {
+        aliases[i].path = aw_arena_printf(arena, "after.%s", rows->aliases[i].path);
+        aliases[i].name = rows->aliases[i].name;
+    }
+    return (struct aw_reconcile_input){.topic = rows->topic,
+                                       .setting = rows->setting,
+                                       .aliases = aliases,
+                                       .alias_count = rows->alias_count,
+                                       .writers = writers,
+                                       .writer_count = rows->writer_count};
+}
+
+bool events_fold(struct scopes *scopes, const struct input_events *inputs,
+                 const struct aw_reconcile_request *request, struct aw_error *err)
+{
+    struct aw_arena *arena = scopes->arena;
+    size_t count = request->input_count;
+    scopes->placeholders = aw_arena_allocate(arena, count, sizeof *scopes->placeholders);
+    bool unwraps = false;
+    for (size_t i = 0; i < count; i++) {
+        scopes->placeholders[i] = (const char *)inputs[i].placeholder.text.data;
+        unwraps |= inputs[i].envelopes != NULL;
+    }
+    if (!unwraps)
+        return true;
+    struct aw_reconcile_input *events = aw_arena_allocate(arena, count, sizeof *events);
+    for (size_t i = 0; i < count; i++)
+        events[i] = describe_events(arena, &request->inputs[i], &inputs[i]);
+    const struct aw_reconcile_request folding = {
+        .inputs = events, .input_count = count, .on_conflict = request->on_conflict};
+    return aw_fold_inputs(arena, &folding, &scopes->folded[AW_EXPR_EVENT], err);
+}
+
 struct catalog_events *events_compile(struct aw_arena *arena,
                                       const struct aw_reconciled *reconciled,
                                       const struct input_events *inputs, size_t input,
@@ -64,28 +109,90 @@ struct catalog_events *events_compile(struct aw_arena *arena,
     events->envelope = inputs[input].envelopes[writer];
     events->columns =
         aw_columns_make(arena, events->envelope.row, names, &inputs[input].placeholder);
+    events->is_written = aw_arena_allocate(arena, events->envelope.row->count, sizeof(bool));
+    events->is_matched = aw_arena_allocate(arena, events->envelope.row->count, sizeof(bool));
     return events;
 }
 
-static void note_column(struct catalog_events *events, size_t place, bool writes)
+/* Whether the mapping picks among the row's fields, which may follow computed ones. If not, it
+ * takes the row as one value. */
+static bool picks_columns(const struct aw_type *row, const struct aw_mapping *mapping)
 {
-    struct aw_columns *columns = &events->columns;
-    columns->is_used[place] = true;
-    columns->is_written[place] |= writes;
-    events->needs_last_row |= aw_placeholder_fits(columns->type->fields[place].type);
+    const struct aw_type *from = mapping->from;
+    return mapping->kind == AW_MAPPING_RECORD && from->count >= row->count && row->count > 0 &&
+           from->fields[from->count - 1].type == row->fields[row->count - 1].type;
 }
 
-void events_note_use(struct catalog_events *events, const struct aw_mapping *mapping, bool writes)
+static int column_of(const struct aw_type *row, const struct aw_mapping *mapping, size_t child)
 {
+    int place = mapping->sources[child] - (int)(mapping->from->count - row->count);
+    return mapping->children[child] != NULL && place >= 0 ? place : AW_NO_SOURCE;
+}
+
+static void note_column(struct catalog_events *events, size_t place, bool *flags)
+{
+    events->columns.is_used[place] = flags[place] = true;
+    events->needs_last_row |= aw_placeholder_fits(events->columns.type->fields[place].type);
+}
+
+static void note_columns(struct catalog_events *events, const struct aw_mapping *mapping,
+                         bool *flags)
+{
+    const struct aw_type *row = events->columns.type;
     while (mapping->kind == AW_MAPPING_BRANCH || mapping->kind == AW_MAPPING_CHAIN)
         mapping = mapping->children[0];
-    size_t column_count = events->columns.type->count;
-    if (mapping->kind == AW_MAPPING_COPY || mapping->kind == AW_MAPPING_CONVERT) {
-        for (size_t i = 0; i < column_count; i++)
-            note_column(events, i, writes);
+    /* It reads nothing, or the array that a side has collected. */
+    if (mapping->kind == AW_MAPPING_CONSTANT || mapping->from->kind != AW_RECORD)
+        return;
+    bool picks = picks_columns(row, mapping);
+    for (size_t i = 0; i < (picks ? mapping->count : row->count); i++) {
+        int place = picks ? column_of(row, mapping, i) : (int)i;
+        if (place != AW_NO_SOURCE)
+            note_column(events, (size_t)place, flags);
     }
-    for (size_t i = 0; mapping->kind == AW_MAPPING_RECORD && i < mapping->count; i++) {
-        if (mapping->children[i] != NULL && (size_t)mapping->sources[i] < column_count)
-            note_column(events, (size_t)mapping->sources[i], writes);
+}
+
+void events_note_written(struct catalog_events *events, const struct aw_mapping *mapping)
+{
+    note_columns(events, mapping, events->is_written);
+}
+
+void events_note_matched(struct catalog_events *events, const struct aw_mapping *mapping)
+{
+    note_columns(events, mapping, events->is_matched);
+}
+
+static void note_source(struct catalog_events *events, const struct scope_source *source,
+                        const struct aw_mapping *mapping, struct aw_arena *arena)
+{
+    /* Once a side's row is stored, nothing tells an expression of its placeholders. */
+    note_columns(events, mapping, source->share > 0 ? events->is_written : events->columns.is_used);
+    const struct aw_type *row = events->columns.type;
+    int *places = aw_arena_allocate(arena, source->count, sizeof *places);
+    for (size_t i = 0; i < source->count; i++)
+        places[i] = picks_columns(row, mapping) ? column_of(row, mapping, i) : AW_NO_SOURCE;
+    events->read_columns[source->number] = places;
+}
+
+bool events_compile_scopes(struct catalog_events *events, const struct scopes *scopes,
+                           struct scope_writer row, const struct aw_program **programs,
+                           struct aw_error *err)
+{
+    struct aw_arena *arena = scopes->arena;
+    struct scope_writer event = {.root = AW_EXPR_EVENT, .input = row.input, .writer = row.writer};
+    if (!scopes_compile(scopes, row, programs, err) ||
+        !scopes_compile(scopes, event, programs, err))
+        return false;
+    events->projections = programs;
+    events->read_columns =
+        aw_arena_allocate(arena, scopes->source_count, sizeof *events->read_columns);
+    for (size_t i = 0; i < scopes->count; i++) {
+        for (size_t s = 0; s < scopes->items[i]->source_count; s++) {
+            const struct scope_source *source = &scopes->items[i]->sources[s];
+            const struct aw_mapping *mapping = scope_projection(scopes->items[i], source, row);
+            if (mapping != NULL)
+                note_source(events, source, mapping, arena);
+        }
     }
+    return true;
 }

@@ -10,7 +10,13 @@
 struct catalog_events {
     struct aw_envelope envelope;
     struct aw_columns columns;
-    bool needs_last_row; /* the placeholder can be in a column that is used */
+    /* By column. A side's row is written when it is stored, with all that later steps read. */
+    bool *is_written;
+    bool *is_matched; /* by a plain path */
+    /* These two go by the number of a scope's source. */
+    const struct aw_program **projections; /* the entry's, which has those from the event too */
+    const int **read_columns; /* of a source in the row: each value's column, or AW_NO_SOURCE */
+    bool needs_last_row;      /* the placeholder can be in a column that is used */
 };
 
 /* The envelopes of one input. Zero for an input without `unwrap`. */
@@ -33,5 +39,16 @@ AW_MUST_USE struct catalog_events *events_compile(struct aw_arena *arena,
                                                   const struct input_events *inputs, size_t input,
                                                   size_t writer, struct aw_error *err);
 
-/* Notes the columns that a mapping from the row reads, and whether it passes their values on. */
-void events_note_use(struct catalog_events *events, const struct aw_mapping *mapping, bool writes);
+/* Gives the scopes `$op`, `$event` and the placeholders, for the same request. Fails as
+ * aw_reconcile does. */
+AW_MUST_USE bool events_fold(struct scopes *scopes, const struct input_events *inputs,
+                             const struct aw_reconcile_request *request, struct aw_error *err);
+
+/* Note the columns that a mapping from the row reads: to the output, or to a match's text. */
+void events_note_written(struct catalog_events *events, const struct aw_mapping *mapping);
+void events_note_matched(struct catalog_events *events, const struct aw_mapping *mapping);
+
+/* Does what scopes_compile does for the writer's row, and the same for its envelope. */
+AW_MUST_USE bool events_compile_scopes(struct catalog_events *events, const struct scopes *scopes,
+                                       struct scope_writer row, const struct aw_program **programs,
+                                       struct aw_error *err);

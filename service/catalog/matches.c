@@ -37,8 +37,8 @@ static struct aw_side_types side_types(const struct matches *matches, size_t sid
 
 /* Of one side's match, the parts that read a writer of `input`. */
 static bool compile_side(const struct matches *matches, size_t side, size_t input, size_t writer,
-                         const struct aw_program **programs, struct aw_arena *arena,
-                         struct aw_error *err)
+                         struct catalog_events *events, const struct aw_program **programs,
+                         struct aw_arena *arena, struct aw_error *err)
 {
     const struct aw_reconciled *reconciled = matches->reconciled;
     const struct job_input *settings = matches->inputs[side].settings;
@@ -59,13 +59,15 @@ static bool compile_side(const struct matches *matches, size_t side, size_t inpu
         programs[i] = mapping != NULL ? aw_program_compile_glance(arena, mapping, err) : NULL;
         if (programs[i] == NULL)
             return blame(settings, input == side ? "side" : "stream", err);
+        if (events != NULL)
+            events_note_matched(events, mapping);
     }
     return true;
 }
 
 const struct aw_program *const *const *matches_compile(const struct matches *matches, size_t input,
-                                                       size_t writer, struct aw_arena *arena,
-                                                       struct aw_error *err)
+                                                       size_t writer, struct catalog_events *events,
+                                                       struct aw_arena *arena, struct aw_error *err)
 {
     const struct aw_reconciled *reconciled = matches->reconciled;
     const struct aw_program *const **sides =
@@ -76,7 +78,7 @@ const struct aw_program *const *const *matches_compile(const struct matches *mat
         const struct aw_program **programs = aw_arena_allocate(
             arena, matches->inputs[side].settings->match.path_count, sizeof *programs);
         sides[reconciled->shares[side] - 1] = programs;
-        if (!compile_side(matches, side, input, writer, programs, arena, err))
+        if (!compile_side(matches, side, input, writer, events, programs, arena, err))
             return NULL;
     }
     return sides;
@@ -184,7 +186,7 @@ bool matches_resolve(struct matches *matches, struct scopes *scopes, const struc
     bool ok =
         find_shares(matches, scopes->arena, err) && check_expressions(matches, scopes, steps, err);
     for (size_t i = 0; ok && i < matches->input_count; i++)
-        ok = matches_compile(matches, i, 0, &scratch, err) != NULL;
+        ok = matches_compile(matches, i, 0, NULL, &scratch, err) != NULL;
     aw_arena_free(&scratch);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* The sides' `match` settings, against the reconciled values. */
 #pragma once
 
+#include "service/catalog/events.h"
 #include "service/catalog/steps.h"
 
 struct matches {
@@ -20,8 +21,8 @@ const char *matches_describe(struct aw_arena *arena, const struct job_input *sid
 AW_MUST_USE bool matches_resolve(struct matches *matches, struct scopes *scopes,
                                  const struct steps *steps, struct aw_error *err);
 
-/* The programs for `catalog_entry.match_programs`, of one of the value's writers. */
-AW_MUST_USE const struct aw_program *const *const *matches_compile(const struct matches *matches,
-                                                                   size_t input, size_t writer,
-                                                                   struct aw_arena *arena,
-                                                                   struct aw_error *err);
+/* The programs for `catalog_entry.match_programs`, of one of the value's writers. Tells its
+ * `events`, if it has any, which columns they read. */
+AW_MUST_USE const struct aw_program *const *const *
+matches_compile(const struct matches *matches, size_t input, size_t writer,
+                struct catalog_events *events, struct aw_arena *arena, struct aw_error *err);

@@ -53,7 +53,7 @@ struct catalog_entry {
     /* A value's whole schema if that is ["null", RECORD] and the programs read only the record, so
      * that its body must pass aw_open_optional_top; else NULL. */
     const struct aw_type *optional_top;
-    const struct catalog_events *events; /* a value's, with `unwrap`; the programs read its row */
+    struct catalog_events *events; /* a value's, with `unwrap`; the programs read its row */
     /* To the output's value, or with sides to this record's share of it, which the assembler runs.
      * A key's is to the output's key; where it takes no part in that, it is `read_program`. */
     const struct aw_program *program;

@@ -19,12 +19,32 @@ struct scope *scope_of_row(struct scopes *scopes, const struct aw_reconciled *ro
     return scope;
 }
 
+/* That of the first of its inputs with `unwrap`, or NULL. */
+static const char *find_placeholder(const struct scope *scope)
+{
+    const char *const *placeholders = scope->owner->placeholders + scope->inputs.first;
+    for (size_t i = 0; i < scope->inputs.count; i++) {
+        if (placeholders[i] != NULL)
+            return placeholders[i];
+    }
+    return NULL;
+}
+
+static bool has_plain_input(const struct scope *scope)
+{
+    bool has = false;
+    for (size_t i = 0; i < scope->inputs.count; i++)
+        has |= scope->owner->placeholders[scope->inputs.first + i] == NULL;
+    return has;
+}
+
 /* Why the scope has no such root, or NULL. */
-static const char *refuse_root(enum aw_expr_root root)
+static const char *refuse_root(const struct scope *scope, enum aw_expr_root root)
 {
     if (root == AW_EXPR_KEY)
         return "needs `key_format`";
-    return root == AW_EXPR_EVENT || root == AW_EXPR_OP ? "needs `unwrap: debezium`" : NULL;
+    bool is_of_event = root == AW_EXPR_EVENT || root == AW_EXPR_OP;
+    return is_of_event && find_placeholder(scope) == NULL ? "needs `unwrap: debezium`" : NULL;
 }
 
 static bool find_value(const struct scope *scope, const struct aw_expr_reference *reference,
@@ -38,9 +58,10 @@ static bool find_value(const struct scope *scope, const struct aw_expr_reference
                              found, err);
 }
 
-static struct scope_place add_value(struct scope *scope, enum aw_expr_root root,
+static struct scope_place add_value(struct scope *scope, const struct aw_expr_reference *reference,
                                     struct aw_found found)
 {
+    enum aw_expr_root root = reference->root;
     struct scopes *scopes = scope->owner;
     size_t index = 0;
     while (index < scope->source_count &&
@@ -52,6 +73,8 @@ static struct scope_place add_value(struct scope *scope, enum aw_expr_root root,
         AW_PUSH(scopes->arena, scope->sources, scope->source_count, added);
     }
     struct scope_source *source = &scope->sources[index];
+    size_t reference_count = source->count;
+    AW_PUSH(scopes->arena, source->references, reference_count, reference);
     size_t type_count = source->count;
     AW_PUSH(scopes->arena, source->types, type_count, found.type);
     AW_PUSH(scopes->arena, source->values, source->count, found);
@@ -86,7 +109,7 @@ static bool bind_value(struct scope *scope, const struct aw_expr_reference *refe
             return true;
         }
         known = aw_arena_allocate(arena, 1, sizeof *known);
-        *known = add_value(scope, reference->root, found);
+        *known = add_value(scope, reference, found);
         aw_table_put(&scope->places, arena, key, known);
     }
     *place = *known;
@@ -112,7 +135,7 @@ const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr
     struct scope_place *places = aw_arena_allocate(arena, expr->reference_count, sizeof *places);
     for (size_t i = 0; i < expr->reference_count; i++) {
         const struct aw_expr_reference *reference = &expr->references[i];
-        bindings[i].refusal = refuse_root(reference->root);
+        bindings[i].refusal = refuse_root(scope, reference->root);
         if (bindings[i].refusal == NULL && reference->root <= AW_EXPR_EVENT &&
             !bind_value(scope, reference, &bindings[i], &places[i], err)) {
             aw_error_prefix(err, "%s", expr->setting);
@@ -123,6 +146,8 @@ const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr
     *names = (struct aw_expr_scope){.bindings = bindings,
                                     .vars = list_vars(arena, &job->vars),
                                     .var_count = job->vars.count,
+                                    .placeholder = find_placeholder(scope),
+                                    .may_lack_op = has_plain_input(scope),
                                     .is_condition = is_condition};
     struct checked_expr *checked = aw_arena_allocate(arena, 1, sizeof *checked);
     *checked = (struct checked_expr){expr, aw_expr_check(arena, expr, names, err), places};
@@ -150,6 +175,15 @@ static bool reads(const struct scope *scope, const struct scope_source *source,
     return writer.input - scope->inputs.first < scope->inputs.count;
 }
 
+const struct aw_mapping *scope_projection(const struct scope *scope,
+                                          const struct scope_source *source,
+                                          struct scope_writer writer)
+{
+    return reads(scope, source, writer) ? aw_projection(scope->owner->arena, source->values,
+                                                        source->count, writer.input, writer.writer)
+                                        : NULL;
+}
+
 bool scopes_compile(const struct scopes *scopes, struct scope_writer writer,
                     const struct aw_program **programs, struct aw_error *err)
 {
@@ -157,10 +191,9 @@ bool scopes_compile(const struct scopes *scopes, struct scope_writer writer,
         const struct scope *scope = scopes->items[i];
         for (size_t s = 0; s < scope->source_count; s++) {
             const struct scope_source *source = &scope->sources[s];
-            if (!reads(scope, source, writer))
+            const struct aw_mapping *mapping = scope_projection(scope, source, writer);
+            if (mapping == NULL)
                 continue;
-            const struct aw_mapping *mapping = aw_projection(
-                scopes->arena, source->values, source->count, writer.input, writer.writer);
             programs[source->number] = aw_program_compile_glance(scopes->arena, mapping, err);
             if (programs[source->number] == NULL)
                 return false;

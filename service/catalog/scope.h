@@ -13,7 +13,8 @@ struct scope_source {
     size_t share;
     size_t number; /* among the draft's sources, and so in `catalog_entry.projections` */
     struct aw_found *values;
-    const struct aw_type **types; /* of the same */
+    const struct aw_type **types; /* of the same, as the next */
+    const struct aw_expr_reference **references;
     size_t count;
 };
 
@@ -46,6 +47,7 @@ struct scopes {
     /* By root: the draft's inputs, with their values, keys or events as writers. A root that has
      * none here is refused. */
     struct aw_folded folded[AW_EXPR_EVENT + 1];
+    const char **placeholders; /* by input; NULL for one without `unwrap` */
     struct scope **items;
     size_t count;
     size_t source_count;
@@ -72,6 +74,11 @@ struct scope_writer {
     size_t writer;
     size_t share; /* for AW_EXPR_ROW; that of `output.compute` has no input or writer */
 };
+
+/* The mapping from the writer to a source's values; NULL if the source does not read it. */
+const struct aw_mapping *scope_projection(const struct scope *scope,
+                                          const struct scope_source *source,
+                                          struct scope_writer writer);
 
 /* Sets, of the `source_count` programs, those that read this writer. */
 AW_MUST_USE bool scopes_compile(const struct scopes *scopes, struct scope_writer writer,

@@ -9,3 +9,8 @@ struct change_event {
     /* By column of the row: whether it holds the placeholder. NULL if none does. */
     bool *unavailable;
 };
+
+/* Marks those of a source's `values` that are the placeholder, or hold it. The source reads the
+ * event, or the row that came of it. */
+void change_event_mark(const struct change_event *event, const struct scope_source *source,
+                       struct aw_expr_argument *values);

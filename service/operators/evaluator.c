@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "service/operators/change_event.h"
 
 static struct aw_bytes find_header(const void *headers, const char *name)
 {
@@ -40,6 +41,11 @@ AW_RARE static void add_sources(struct evaluator *evaluator, size_t count)
 static struct aw_share locate(const struct scope *scope, const struct scope_source *source,
                               const struct row *row)
 {
+    const struct change_event *event = row->event;
+    if (source->root == AW_EXPR_EVENT)
+        return event != NULL ? (struct aw_share){event->schema->projections[source->number],
+                                                 event->change.whole}
+                             : (struct aw_share){0};
     const struct catalog_entry *entry = row->entries[source->share];
     if (entry == NULL)
         return (struct aw_share){0};
@@ -73,8 +79,11 @@ enum operator_result evaluator_load(struct evaluator *evaluator, const struct sc
         if (!load_source(evaluator, source, locate(scope, source, row), &evaluator->sources[i],
                          err))
             return OPERATOR_BAD;
+        if (row->event != NULL)
+            change_event_mark(row->event, source, (void *)evaluator->sources[i].values.data);
     }
     struct aw_expr_record *record = &evaluator->record;
+    record->op = row->event != NULL ? row->event->change.op : (struct aw_bytes){0};
     record->topic = aw_bytes_of_text(row->partition->input->topic);
     record->schema = row->entries[0] != NULL ? row->entries[0]->schema_name : (struct aw_bytes){0};
     record->partition = row->partition->number;
@@ -106,8 +115,10 @@ bool evaluator_check_record(struct evaluator *evaluator, const struct row *row,
                             struct aw_error *err)
 {
     evaluator->scratch.size = 0;
-    return row->entries[0] == NULL || aw_program_run(row->entries[0]->check, row_own_value(row),
-                                                     evaluator->programs, &evaluator->scratch, err);
+    /* Unwrapping has checked all of an event. */
+    return row->entries[0] == NULL || row->event != NULL ||
+           aw_program_run(row->entries[0]->check, row_own_value(row), evaluator->programs,
+                          &evaluator->scratch, err);
 }
 
 enum operator_result evaluator_condemn(struct evaluator *evaluator, const struct row *row,

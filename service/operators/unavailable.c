@@ -5,14 +5,20 @@
 #include "lib/base/memory.h"
 #include "service/operators/change_event.h"
 
-static bool is_whole(const struct row *row, struct aw_error *err)
+struct unavailable {
+    struct stream_operator base;
+    enum unavailable_harm harm;
+};
+
+static bool is_harmless(const struct row *row, enum unavailable_harm harm, struct aw_error *err)
 {
     if (AW_LIKELY(row->event == NULL || row->event->unavailable == NULL) || row->kind != ROW_VALUE)
         return true;
-    const struct aw_columns *columns = &row->event->schema->columns;
-    for (size_t i = 0; i < columns->type->count; i++) {
-        if (row->event->unavailable[i] && columns->is_written[i])
-            return aw_columns_refuse(columns, i, err);
+    const struct catalog_events *schema = row->event->schema;
+    for (size_t i = 0; i < schema->columns.type->count; i++) {
+        if (row->event->unavailable[i] &&
+            (schema->is_matched[i] || (harm == UNAVAILABLE_IF_WRITTEN && schema->is_written[i])))
+            return aw_columns_refuse(&schema->columns, i, err);
     }
     return true;
 }
@@ -21,7 +27,7 @@ static enum operator_result process(struct stream_operator *self, struct row *ro
                                     struct aw_error *err)
 {
     size_t ready = 0;
-    while (ready < *count && is_whole(&rows[ready], err))
+    while (ready < *count && is_harmless(&rows[ready], ((struct unavailable *)self)->harm, err))
         ready++;
     return operator_forward(self, rows, ready, OPERATOR_BAD, count, err);
 }
@@ -31,9 +37,9 @@ static void destroy(struct stream_operator *self)
     free(self);
 }
 
-struct stream_operator *unavailable_create(void)
+struct stream_operator *unavailable_create(enum unavailable_harm harm)
 {
-    struct stream_operator *self = aw_allocate(1, sizeof *self);
-    *self = (struct stream_operator){.process = process, .destroy = destroy};
-    return self;
+    struct unavailable *self = aw_allocate(1, sizeof *self);
+    *self = (struct unavailable){{.process = process, .destroy = destroy}, harm};
+    return &self->base;
 }

@@ -1,7 +1,13 @@
-/* Condemns a row that would write Debezium's placeholder. It comes last, since the placeholder does
- * no harm in a row that is filtered out. */
+/* Condemns a row that has Debezium's placeholder where it would do harm. It comes just before that
+ * harm, since there is none in a row that is filtered out first. Expressions check for themselves.
+ */
 #pragma once
 
 #include "service/operators/operator.h"
 
-AW_MUST_USE struct stream_operator *unavailable_create(void);
+enum unavailable_harm {
+    UNAVAILABLE_IF_MATCHED, /* by a plain path, before the join */
+    UNAVAILABLE_IF_WRITTEN, /* that or written, before the encoder or a side's state */
+};
+
+AW_MUST_USE struct stream_operator *unavailable_create(enum unavailable_harm harm);

@@ -65,7 +65,8 @@ static struct stream_operator **add_reading(struct stream_operator **link, const
     if (computes)
         link = add(link, compute_create_for_inputs(job));
     if (unwraps(job, side) && job_has_sides(job))
-        link = add(link, unavailable_create(side != NULL ? UNAVAILABLE_IF_WRITTEN : UNAVAILABLE_IF_MATCHED));
+        link = add(link, unavailable_create(side != NULL ? UNAVAILABLE_IF_WRITTEN
+                                                         : UNAVAILABLE_IF_MATCHED));
     return link;
 }
 

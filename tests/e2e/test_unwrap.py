@@ -167,3 +167,79 @@ def test_a_setting_that_would_do_nothing_is_refused(rig, settings, words):
     job = rig.job([{"topic": "a"}], {"topic": "out"})
     job.update(**settings)
     assert words in rig.run(job, status=2).error
+
+
+def test_expressions_see_the_op_and_the_envelope(rig, people, out):
+    plain = rig.topic("plain", record("Person", id="int"))
+    plain.send({"id": 9})
+    send(people, ("a", event("u", person(1, "new"), person(1, "old"), lsn=5)))
+    rig.registry.set_level(people.subject, "NONE")
+    people.register(envelope(id="int", about="string", added=("long", 0)))
+    row = {"id": 2, "about": "x", "added": 3}
+    send(people, ("b", event("c", row, lsn=6)), ("c", event("r", row, lsn=7)))
+    source = unwrapped(people, aliases={"bio": "about"}, where="$op <> 'r'", fields=["id"])
+    source["compute"] = {"was": "$event.before.about", "added": "$event.after.added"}
+    output = {"topic": out, "compute": {"op": "$op", "lsn": "$event.source.lsn"}}
+    job = rig.job([source, plain], output)
+    rig.run(job)
+    assert sorted(out.values(), key=lambda row: row["id"]) == [
+        {"id": 1, "was": "old", "added": None, "op": "u", "lsn": 5},
+        {"id": 2, "was": None, "added": 3, "op": "c", "lsn": 6},
+        {"id": 9, "was": None, "added": None, "op": None, "lsn": None},
+    ]
+    refusal = rig.command("plan", job, "--set", "inputs.1.where=$op = 'c'", status=2).error
+    assert "inputs.1.where" in refusal and "unwrap: debezium" in refusal
+
+
+NULLIF = f"nullif(bio, '{PLACEHOLDER}')"
+BAD = "unavailable"
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "result"),
+    [
+        ({"compute": {"bio": NULLIF}}, {}, [person(1, None)]),
+        ({"compute": {"n": "1"}}, {"compute": {"bio": NULLIF}}, [person(1, None, n=1)]),
+        ({"where": f"bio <> '{PLACEHOLDER}'"}, {}, []),
+        ({}, {"where": "id = 2"}, []),
+        ({}, {"drop": ["bio"]}, [{"id": 1}]),
+        ({"fields": ["id"], "compute": {"id": "$event.after.id"}}, {}, [{"id": 1}]),
+        ({"compute": {"n": "1"}}, {}, BAD),
+        ({"drop": ["bio"], "where": "length(bio) > 0"}, {}, BAD),
+        ({"drop": ["bio"], "compute": {"copy": "bio"}}, {}, BAD),
+        ({"drop": ["bio"], "compute": {"copy": "$event.after.bio"}}, {}, BAD),
+        ({"drop": ["bio"], "compute": {"copy": "$event"}}, {}, BAD),
+        ({"compute": {"n": "1"}}, {"compute": {"bio": "upper(bio)"}}, BAD),
+    ],
+)
+def test_the_placeholder_under_expressions(rig, source, output, result):
+    (rig.folder / "t.avsc").write_text(json.dumps(PEOPLE))
+    (rig.folder / "t.jsonl").write_text(json.dumps(event("u", person(1, PLACEHOLDER))))
+    job = rig.job([unwrapped("t", **source)], {"topic": "out", **output})
+    trial = rig.command("try", job, status=int(result == BAD))
+    if result == BAD:
+        assert all(words in trial.error for words in ("REPLICA IDENTITY FULL", "drop", "nullif"))
+    else:
+        assert [json.loads(line) for line in trial.stdout.splitlines()] == result
+
+
+def test_the_placeholder_is_never_looked_up(rig, people, out, dead):
+    words = rig.topic("words", record("Word", word="string"))
+    words.send({"word": "text"})
+    send(people, ("a", event("u", person(1, PLACEHOLDER))), ("b", event("c", person(2))))
+    side = {"topic": words, "match": {"stream": "bio", "side": "word"}, "on_miss": "drop"}
+    output = {"topic": out, "drop": ["bio"]}
+    rig.run(rig.job([unwrapped(people)], output, sides=[side], dead_letter={"topic": dead}))
+    assert out.values() == [{"id": 2, "word": "text"}]
+    assert reasons(dead) == [(0, "unavailable")]
+
+
+def test_a_side_fills_from_a_row_that_it_filtered_out(rig, out):
+    table = rig.topic("table", envelope(id="int", bio="string", shown="boolean"))
+    changes = [("first", True), ("second", False), (PLACEHOLDER, True)]
+    send(table, *(("1", event("u", person(1, bio, shown=shown))) for bio, shown in changes))
+    stream = rig.topic("stream", record("Visit", who="int"))
+    stream.send({"who": 1})
+    side = unwrapped(table, where="shown", fields=["id"], compute={"loud": "upper(bio)"})
+    rig.run(rig.job([stream], out, sides=[side | {"match": {"stream": "who", "side": "id"}}]))
+    assert out.values() == [{"who": 1, "id": 1, "loud": "SECOND"}]
