@@ -121,13 +121,22 @@ void aw_view_touch(struct aw_view *view, size_t side, struct aw_bytes match)
         aw_references_touch(&view->references, side, match);
 }
 
-void aw_view_prefetch(struct aw_view *view, const struct aw_bytes *ids, const struct aw_bytes *keys,
-                      size_t count)
+void aw_view_prefetch_rows(struct aw_view *view, const struct aw_bytes *ids, size_t count)
 {
-    if (ids != NULL)
-        view->rows->prefetch(view->rows, ids, count);
+    view->rows->prefetch(view->rows, ids, count);
+}
+
+void aw_view_prefetch_results(struct aw_view *view, const struct aw_bytes *keys,
+                              const struct aw_bytes *matches, size_t count)
+{
     if (view->phase != AW_VIEW_RESTORING)
         view->written->prefetch(view->written, keys, count);
+    for (size_t s = 0; matches != NULL && s < view->side_count; s++) {
+        struct aw_bytes values[AW_VIEW_MOST_DUE];
+        for (size_t i = 0; i < count; i++)
+            values[i] = matches[i * view->side_count + s];
+        view->references.indexes[s]->prefetch(view->references.indexes[s], values, count);
+    }
 }
 
 static struct stored_row unpack_row(const struct aw_view *view, struct aw_bytes id,
@@ -407,4 +416,12 @@ size_t aw_view_dirty_rows(const struct aw_view *view)
         at = (size_t)(next - view->due.data);
     }
     return count;
+}
+
+size_t aw_view_bytes(const struct aw_view *view)
+{
+    size_t bytes = view->rows->bytes + view->written->bytes + view->references.changed->bytes;
+    for (size_t i = 0; i < view->references.index_count; i++)
+        bytes += view->references.indexes[i]->bytes;
+    return bytes;
 }

@@ -106,9 +106,11 @@ void aw_view_check_all(struct aw_view *view);
 /* The side's rows for this match value have changed. */
 void aw_view_touch(struct aw_view *view, size_t side, struct aw_bytes match);
 
-/* A hint that these rows and output keys, of which some may be absent, are about to be passed. */
-void aw_view_prefetch(struct aw_view *view, const struct aw_bytes *ids, const struct aw_bytes *keys,
-                      size_t count);
+/* Hints that these rows, or results, are about to be passed; at most AW_VIEW_MOST_DUE. An id or a
+ * key may be absent. `matches` has each result's in turn, or is NULL. */
+void aw_view_prefetch_rows(struct aw_view *view, const struct aw_bytes *ids, size_t count);
+void aw_view_prefetch_results(struct aw_view *view, const struct aw_bytes *keys,
+                              const struct aw_bytes *matches, size_t count);
 
 /* The row that it holds, until that next changes; with an absent record if it has none. */
 struct aw_view_row aw_view_row(struct aw_view *view, struct aw_bytes id);
@@ -133,6 +135,9 @@ size_t aw_view_peek_due(struct aw_view *view, struct aw_view_row *rows);
 void aw_view_finish_due(struct aw_view *view, size_t count);
 
 bool aw_view_has_due(const struct aw_view *view);
+
+/* Of memory. */
+size_t aw_view_bytes(const struct aw_view *view);
 
 /* About as many as are due. */
 size_t aw_view_dirty_rows(const struct aw_view *view);

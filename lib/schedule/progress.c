@@ -20,12 +20,15 @@ const char *aw_mode_name(enum aw_mode mode)
 
 void aw_progress_write_metadata(const struct aw_progress *progress, char metadata[AW_METADATA_SIZE])
 {
-    int length =
-        snprintf(metadata, AW_METADATA_SIZE, METADATA_PREFIX "%d mode=%s bad=%" PRId64,
-                 progress->memo != 0 ? 2 : 1, aw_mode_name(progress->mode), progress->bad_run);
+    int length = snprintf(metadata, AW_METADATA_SIZE, METADATA_PREFIX "%d mode=%s bad=%" PRId64,
+                          progress->memo != 0 || progress->has_first ? 2 : 1,
+                          aw_mode_name(progress->mode), progress->bad_run);
     if (progress->memo != 0)
         length += snprintf(metadata + length, AW_METADATA_SIZE - (size_t)length, " memo=%" PRId64,
                            progress->memo);
+    if (progress->has_first)
+        length += snprintf(metadata + length, AW_METADATA_SIZE - (size_t)length, " first=%" PRId64,
+                           progress->first);
     if (progress->mode != AW_MODE_APPEND)
         return;
     length += snprintf(metadata + length, AW_METADATA_SIZE - (size_t)length,
@@ -68,6 +71,15 @@ static bool take_mode(const char **rest, enum aw_mode *mode)
     return false;
 }
 
+/* It has one of its two words, or both. */
+static bool take_format_2(const char **rest, struct aw_progress *progress)
+{
+    if (take_text(rest, " memo=") && !take_number(rest, "", 1, &progress->memo))
+        return false;
+    progress->has_first = take_text(rest, " first=");
+    return progress->has_first ? take_number(rest, "", 0, &progress->first) : progress->memo != 0;
+}
+
 static bool take_append(const char **rest, struct aw_progress *progress)
 {
     if (!take_number(rest, " order=", 0, &progress->order) ||
@@ -103,7 +115,7 @@ bool aw_progress_read(int64_t offset, struct aw_bytes metadata, struct aw_progre
                        "  run the release that wrote it, or a later one",
                        format, AW_METADATA_FORMAT);
     if (take_mode(&rest, &progress->mode) && take_number(&rest, " bad=", 0, &progress->bad_run) &&
-        (format == 1 || take_number(&rest, " memo=", 1, &progress->memo)) &&
+        (format == 1 || take_format_2(&rest, progress)) &&
         (progress->mode != AW_MODE_APPEND || take_append(&rest, progress)) && *rest == '\0')
         return true;
     return AW_FAIL(err, AW_ERROR_RUNTIME,

@@ -9,7 +9,8 @@
 
 enum {
     AW_NO_OFFSET = -1,
-    AW_METADATA_FORMAT = 2, /* the latest; a progress with no memo is written in format 1 */
+    AW_METADATA_FORMAT =
+        2, /* the latest; a progress with no memo and no `first` is written in format 1 */
     AW_METADATA_SIZE = 256,
 };
 
@@ -25,6 +26,8 @@ struct aw_progress {
     enum aw_mode mode;
     int64_t bad_run; /* bad records in a row just before `offset` */
     int64_t memo;    /* what an operator noted of the record just before it; 0 for nothing */
+    bool has_first;
+    int64_t first; /* where the table of the partition's records begins, if not at its earliest */
     /* The rest is an append's. */
     int64_t order;      /* a hash of the inputs' topics, in order */
     int64_t partitions; /* how many the input had when the job first started */

@@ -21,7 +21,10 @@ static bool add_topic(struct source *self, const char *name, struct aw_error *er
     struct stage *stage = stage_of_source(self);
     struct aw_arena *arena = &stage->samples->arena;
     struct topic_description description = {.partition_count = 1, .has_leader = &has_leader};
-    struct stage_topic topic = {samples_find(stage->samples, name), AW_NO_PROGRESS, false, 0,
+    /* A job that reads its own output finds it empty. */
+    static const struct sample_topic output = {.name = ""};
+    const struct sample_topic *samples = samples_find(stage->samples, name);
+    struct stage_topic topic = {samples != NULL ? samples : &output, AW_NO_PROGRESS, false, 0,
                                 false};
     size_t count = stage->topic_count;
     AW_PUSH(arena, stage->descriptions, count, description);

@@ -8,7 +8,7 @@
 
 /* A topic as the runtime has added it. */
 struct stage_topic {
-    struct sample_topic *samples;
+    const struct sample_topic *samples;
     struct aw_progress committed;
     bool fetching;
     size_t next;

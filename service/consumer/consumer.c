@@ -42,7 +42,12 @@ bool consumer_init(struct consumer *consumer, const struct job *job, struct sour
             !consumer_add_input(consumer, settings, settings->topic, err))
             return false;
     }
-    return true;
+    if (!job_reads_output(job))
+        return true;
+    static const struct job_input output = {.setting = "output", .role = JOB_SIDE};
+    bool added = consumer_add_input(consumer, &output, job->output.topic, err);
+    consumer->output = consumer->inputs[consumer->input_count - 1];
+    return added;
 }
 
 void consumer_free(struct consumer *consumer)

@@ -8,8 +8,9 @@
 struct consumer {
     const struct job *job;
     struct source *source;
-    struct input **inputs; /* those that the job names, in its order; then its patterns' */
+    struct input **inputs; /* those that the job names, in its order; `output`; its patterns' */
     size_t input_count;
+    struct input *output; /* if the job reads it. It counts as a side, but has no schemas */
     struct partition **partitions; /* of all inputs */
     size_t partition_count;
     bool has_launched;       /* so that a topic or partition that is new came later */

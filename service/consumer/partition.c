@@ -81,6 +81,16 @@ bool partition_open(struct partition *partition, struct aw_error *err)
     return partition_set_fetching(partition, true, err);
 }
 
+bool partition_rewind(struct partition *partition, int64_t offset, int64_t next,
+                      struct aw_error *err)
+{
+    partition->repeats_until = next;
+    if (offset == partition->state.progress.offset)
+        return true;
+    partition->state.progress.offset = offset;
+    return !partition->open || partition_open(partition, err);
+}
+
 AW_RARE static void grow(struct partition *partition)
 {
     size_t capacity = partition->queued > 0 ? partition->queued * 2 : FIRST_CAPACITY;

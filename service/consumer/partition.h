@@ -18,11 +18,14 @@ struct partition {
     bool assigned; /* to this replica, with its progress restored */
     size_t assignment_index;
     int64_t committed;
+    int64_t repeats_until; /* the records before this one have had their results */
+    bool owes_offset;      /* the transaction has written for it */
 
     /* The operators'. */
     bool has_stalled; /* its last batch did not go through whole */
     bool awaits_schema;
     struct aw_wait schema_wait; /* for ids that the registry does not know */
+    uint32_t view_number;       /* from 1, under `emit: changes` */
 
     struct record *queue; /* a ring; its capacity is a power of two */
     size_t queue_capacity;
@@ -43,6 +46,11 @@ static inline struct topic_partition partition_id(const struct partition *partit
  * is queued. */
 AW_MUST_USE bool partition_open(struct partition *partition, struct aw_error *err);
 AW_MUST_USE bool partition_close(struct partition *partition, struct aw_error *err);
+
+/* Has an assigned one give its records from `offset` again. Until it is back at `next`, they give
+ * no dead letters and nothing is committed for it, so nothing may be written for it either. */
+AW_MUST_USE bool partition_rewind(struct partition *partition, int64_t offset, int64_t next,
+                                  struct aw_error *err);
 
 /* For an open one. Stopping throws away what the source has prefetched, but keeps the queue. */
 AW_MUST_USE bool partition_set_fetching(struct partition *partition, bool fetching,

@@ -62,6 +62,11 @@ enum job_on_filtered {
     JOB_FILTERED_TOMBSTONE,
 };
 
+enum job_emit {
+    JOB_EMIT_STREAM,
+    JOB_EMIT_CHANGES,
+};
+
 enum job_unwrap {
     JOB_UNWRAP_NONE,
     JOB_UNWRAP_DEBEZIUM,
@@ -223,6 +228,7 @@ struct job {
     } append;
     struct {
         size_t stream; /* an index into `inputs` */
+        enum job_emit emit;
         int64_t history_ms;
         int64_t max_state_bytes;
     } enrich;
@@ -279,6 +285,11 @@ static inline bool job_has_sides(const struct job *job)
 
 /* Whether any setting holds one that is more than a `match`'s plain path. */
 bool job_has_expressions(const struct job *job);
+
+static inline bool job_reads_output(const struct job *job)
+{
+    return job->enrich.emit == JOB_EMIT_CHANGES;
+}
 
 /* By Kafka's rules. */
 bool job_is_topic_name(const char *text);

@@ -219,12 +219,17 @@ const struct setting settings[] = {
     {"enrich.stream", SETTING_STREAM, JOB(enrich.stream), .derived = "the first input",
      .use = SETTING_IN_ENRICH,
      .help = "The topic of the input to enrich. The other inputs are sides."},
+    {"enrich.emit", SETTING_WORD, JOB(enrich.emit), WORDS("stream", "changes"),
+     .fallback = "stream",
+     .help = "With `changes` the output is a table that is kept up to date: each input is a table "
+             "by record key, and a change on any side writes the affected rows again."},
     {"enrich.history", SETTING_QUANTITY, JOB(enrich.history_ms),
      RANGE(QUANTITY_DURATION, 0, 36500 * DAY_MS), .fallback = "1h",
      .help = "How far out of order records may be and still get the right event by `event_time`."},
     {"enrich.max_state", SETTING_QUANTITY, JOB(enrich.max_state_bytes),
      RANGE(QUANTITY_SIZE, 1, INT64_MAX), .fallback = "512MiB",
-     .help = "The memory that all sides together may take. Past it the service commits and exits."},
+     .help = "The memory that all sides together may take, with the inputs under `emit: changes`. "
+             "Past it the service commits and exits."},
 
     {"http", SETTING_SECTION, .help = "The server for probes, metrics and status."},
     {"http.listen", SETTING_ADDRESS, .fallback = "0.0.0.0:8080",

@@ -117,6 +117,33 @@ static bool check_placeholder(const struct job_reader *reader, const struct node
                      "`hex:` is not decoded here\n  give the text that those bytes spell");
 }
 
+static bool check_suits_changes(const struct job_reader *reader, const struct job_input *input,
+                                const struct node *node)
+{
+    if (reader->job->enrich.emit != JOB_EMIT_CHANGES)
+        return true;
+    if (input->on_delete != JOB_DELETE_TOMBSTONE)
+        return NODE_FAIL(node_get(node, "on_delete"), reader->err,
+                         "under `emit: changes` a deleted row leaves the result\n"
+                         "  remove `on_delete`");
+    if (input->role == JOB_INPUT)
+        return true;
+    const struct node *as_of = node_find(node, "as_of");
+    if (input->as_of != JOB_AS_OF_NOW)
+        return NODE_FAIL(as_of != NULL ? as_of : node, reader->err,
+                         "`emit: changes` keeps each row joined to the newest value\n"
+                         "  set `as_of: now`");
+    if (input->on_miss == JOB_MISS_DEAD_LETTER)
+        return NODE_FAIL(node_get(node, "on_miss"), reader->err,
+                         "under `emit: changes` a row that misses may match later\n"
+                         "  set `on_miss` to `keep` for a left join, or `drop` for an inner one");
+    if (input->wait_ms > 0)
+        return NODE_FAIL(node_get(node, "wait"), reader->err,
+                         "`emit: changes` writes a row again when its match comes\n"
+                         "  remove `wait`");
+    return true;
+}
+
 static bool validate_input(const struct job_reader *reader, size_t index, const struct node *node,
                            struct aw_arena *scratch)
 {
@@ -132,6 +159,7 @@ static bool validate_input(const struct job_reader *reader, size_t index, const 
         input->on_miss = is_table ? JOB_MISS_KEEP : JOB_MISS_DROP;
     return refuse_unused(reader, setting_find("inputs[]"), node, index) &&
            check_topic_or_pattern(reader, input, node) && check_collect(reader, input, node) &&
+           check_suits_changes(reader, input, node) &&
            check_placeholder(reader, node_find(node, "placeholder")) &&
            check_until(reader, input, node_find(node, "until"), scratch);
 }
@@ -148,6 +176,10 @@ static bool validate_inputs(const struct job_reader *reader, const struct node *
 {
     struct job *job = reader->job;
     const struct node *inputs = node_get(root, "inputs");
+    if (job->mode == JOB_APPEND && job->enrich.emit == JOB_EMIT_CHANGES)
+        return NODE_FAIL(node_find(root, "enrich.emit"), reader->err,
+                         "`emit: changes` writes old rows again, so it cannot keep the order of "
+                         "`mode: append`\n  use `mode: merge`");
     if (job->mode == JOB_APPEND && inputs->count < 2)
         return NODE_FAIL(inputs, reader->err, "`mode: append` needs two or more inputs");
     if (job->mode == JOB_ENRICH && job->input_count < 2)

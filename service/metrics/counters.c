@@ -90,6 +90,18 @@ const struct counter counters[] = {
      "Offsets to read before this side's state is whole."},
     {"enrich_load_remaining_offsets", "gauge", COUNTER_SIDE, COUNTER_U64, INPUT(load_remaining),
      "Those of them that are still unread."},
+
+    {"changes_rows", "gauge", COUNTER_CHANGES, COUNTER_U64, POSTED(changes.rows),
+     "Input rows that this replica holds under `emit: changes`."},
+    {"changes_state_bytes", "gauge", COUNTER_CHANGES, COUNTER_U64, POSTED(changes.bytes),
+     "Memory held for them."},
+    {"changes_dirty_rows", "gauge", COUNTER_CHANGES, COUNTER_U64, POSTED(changes.dirty_rows),
+     "About as many of them as wait to be joined again."},
+    {"changes_rewritten_total", "counter", COUNTER_CHANGES, COUNTER_U64, POSTED(changes.rewritten),
+     "Records written for rows that no new input record brought; aborted ones count too."},
+    {"changes_restore_remaining_offsets", "gauge", COUNTER_CHANGES, COUNTER_U64,
+     POSTED(changes.restore_remaining),
+     "Offsets to read before rows are written, after a start, a rebalance or an abort."},
 };
 
 const size_t counter_count = AW_COUNT_OF(counters);

@@ -60,6 +60,15 @@ struct metrics_partition {
     bool waiting; /* a side, or an append's later input: what lies ahead of it is not lag */
 };
 
+/* Under `emit: changes`. */
+struct metrics_changes {
+    uint64_t rows;
+    uint64_t bytes;
+    uint64_t dirty_rows;
+    uint64_t rewritten;
+    uint64_t restore_remaining;
+};
+
 struct metrics {
     enum metrics_phase phase;
     char not_ready[METRICS_REASON_SIZE]; /* why; empty when ready */
@@ -80,6 +89,7 @@ struct metrics {
     int64_t output_schema_id; /* 0 until there is one */
     int64_t output_schema_version;
     size_t current_input; /* append: the one being emitted */
+    struct metrics_changes changes;
     struct metrics_input *inputs;
     size_t input_count;
     struct metrics_partition *partitions;

@@ -188,6 +188,7 @@ static void write_series(const struct family *family)
     case COUNTER_SERVICE:
     case COUNTER_APPEND:
     case COUNTER_ENRICH:
+    case COUNTER_CHANGES:
         write_member(family, NULL, family->snapshot, 0);
         break;
     default:
@@ -202,7 +203,7 @@ static bool applies(enum counter_scope scope, const struct job *job)
         return job->inputs[0].is_head;
     if (scope == COUNTER_ENRICH || scope == COUNTER_SIDE || scope == COUNTER_CAUSE)
         return job_has_sides(job);
-    return true;
+    return scope != COUNTER_CHANGES || job->enrich.emit == JOB_EMIT_CHANGES;
 }
 
 void metrics_write_prometheus(const struct metrics_snapshot *snapshot, struct aw_buffer *out)

@@ -128,6 +128,17 @@ static json_t *describe_progress(const struct metrics *metrics)
     return progress;
 }
 
+static json_t *describe_changes(const struct metrics_changes *metrics)
+{
+    json_t *changes = json_object();
+    set_count(changes, "rows", metrics->rows);
+    set_count(changes, "bytes", metrics->bytes);
+    set_count(changes, "dirty_rows", metrics->dirty_rows);
+    set_count(changes, "rewritten", metrics->rewritten);
+    set_count(changes, "restore_remaining", metrics->restore_remaining);
+    return changes;
+}
+
 json_t *metrics_status(const struct metrics_snapshot *snapshot, const char *plan)
 {
     const struct job *job = snapshot->job;
@@ -147,6 +158,8 @@ json_t *metrics_status(const struct metrics_snapshot *snapshot, const char *plan
     add_inputs(status, snapshot);
     json_object_set_new(status, "output", describe_output(job, metrics));
     json_object_set_new(status, "progress", describe_progress(metrics));
+    if (job->enrich.emit == JOB_EMIT_CHANGES)
+        json_object_set_new(status, "changes", describe_changes(&metrics->changes));
     json_object_set_new(status, "assignment", describe_assignment(snapshot));
     json_t *fields = plan != NULL ? json_loads(plan, JSON_ALLOW_NUL, NULL) : NULL;
     json_object_set_new(status, "plan", fields != NULL ? fields : json_null());

@@ -36,18 +36,9 @@ size_t batch_fill(struct batch *batch, struct partition *partition, int64_t unti
         bytes += record->key.size + record->value.size;
         if (AW_UNLIKELY(bytes > BATCH_BYTES && count > 0))
             break;
-        struct row *row = &batch->rows[count];
-        row->kind = record->value.data != NULL ? ROW_VALUE : ROW_TOMBSTONE;
-        row->partition = partition;
-        row->record = record;
-        row->key = record->key;
-        row->computed_size = 0;
-        row->is_filtered = false;
-        row->event = NULL;
-        row->memo = 0;
-        row->headers = record->has_headers
-                           ? source->headers(source, record, &batch->header_lists[count])
-                           : (struct headers){0};
+        row_begin(&batch->rows[count], partition, record,
+                  record->has_headers ? source->headers(source, record, &batch->header_lists[count])
+                                      : (struct headers){0});
     }
     return count;
 }

@@ -32,9 +32,10 @@ static size_t count_due(const struct sides *sides, const struct row *rows, size_
 {
     size_t due = 0;
     while (due < count &&
-           aw_timing_check(&sides->timing, sides_stream_watermark(sides, rows[due].partition),
-                           rows[due].record->offset,
-                           rows[due].record->timestamp_ms) == AW_VERDICT_GO)
+           (aw_timing_check(&sides->timing, sides_stream_watermark(sides, rows[due].partition),
+                            rows[due].record->offset,
+                            rows[due].record->timestamp_ms) == AW_VERDICT_GO ||
+            row_is_repeat(&rows[due])))
         due++;
     return due;
 }
@@ -59,6 +60,8 @@ static enum operator_result find_keys(struct join *join, size_t s, const struct 
             return result;
         }
         lookup->key = aw_store_key_of(key);
+        if (rows[i].matches != NULL)
+            rows[i].matches[s] = key;
     }
     return OPERATOR_DONE;
 }
@@ -91,7 +94,6 @@ static enum operator_result collect(struct join *join, size_t s, struct row *row
             collections[i].match.data != NULL ? AW_LOOKUP_NO_KEY : AW_LOOKUP_NULL_KEY;
         note_miss(join, join->sides.all[s], i);
     }
-    aw_state_release(join->sides.all[s]->state);
     return result;
 }
 
@@ -111,6 +113,28 @@ AW_RARE static void explain_refusal(const struct join *join, const struct row *r
     const struct lookup *lookup = &join->lookups[largest][index];
     collector_explain(join->collectors[largest], row,
                       (struct collection){lookup->key.bytes, lookup->row_count}, err);
+}
+
+AW_NEVER_INLINE static void look_up_in_table(struct join *join, size_t s, struct row *rows,
+                                             size_t count)
+{
+    struct side *side = join->sides.all[s];
+    struct lookup *lookups = join->lookups[s];
+    struct aw_bytes matches[BATCH_ROWS] = {0};
+    for (size_t i = 0; i < count; i++)
+        matches[i] = lookups[i].key.bytes;
+    aw_side_table_prefetch(&side->table, matches, count);
+    for (size_t i = 0; i < count; i++) {
+        struct aw_side_row found = aw_side_table_newest(&side->table, matches[i]);
+        bool is_hit = found.value.data != NULL;
+        row_set_share(&rows[i], 1 + s,
+                      is_hit ? catalog_recall(side->input->schemas, found.schema_id) : NULL,
+                      found.value);
+        enum aw_lookup miss = matches[i].data != NULL ? AW_LOOKUP_NO_KEY : AW_LOOKUP_NULL_KEY;
+        lookups[i].answer = is_hit ? AW_LOOKUP_HIT : miss;
+        if (!is_hit && lookups[i].is_made)
+            note_miss(join, side, i);
+    }
 }
 
 static void look_up(struct join *join, size_t s, struct row *rows, size_t count)
@@ -175,13 +199,16 @@ static enum operator_result turn_away(struct join *join, struct row *row, size_t
 static void note_finished(struct join *join, const struct row *rows, size_t count)
 {
     struct sides *sides = &join->sides;
-    for (size_t i = 0; i < count; i++)
+    size_t first = 0;
+    while (first < count && row_is_repeat(&rows[first]))
+        first++;
+    for (size_t i = first; i < count; i++)
         aw_timing_pass_stream(&sides->timing, sides_stream_watermark(sides, rows[i].partition),
                               rows[i].record->timestamp_ms);
     sides->passed += count;
     for (size_t s = 0; s < sides->count; s++) {
         struct side *side = sides->all[s];
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = first; i < count; i++) {
             const struct lookup *lookup = &join->lookups[s][i];
             int64_t time = rows[i].record->timestamp_ms;
             if (!lookup->is_made)
@@ -207,8 +234,10 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
         join->obstacles[i] = NULL;
     for (size_t s = 0; s < join->sides.count && looked_up > 0; s++) {
         result = find_keys(join, s, rows, &looked_up, err);
-        if (join->collectors[s] == NULL)
+        if (join->sides.all[s]->store != NULL)
             look_up(join, s, rows, looked_up);
+        else if (join->collectors[s] == NULL)
+            look_up_in_table(join, s, rows, looked_up);
         else if (looked_up > 0)
             result = collect(join, s, rows, &looked_up, err);
         if (join->sides.all[s]->input->settings->wait_ms > 0 && looked_up > 0)
@@ -225,6 +254,10 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
     /* What a malformed record was looked up by means nothing. */
     bool bad_counts = result == OPERATOR_BAD && looked_up > 0 && err->kind != AW_ERROR_MALFORMED;
     note_finished(join, rows, *count + bad_counts);
+    for (size_t s = 0; s < join->sides.count; s++) {
+        if (join->sides.all[s]->store == NULL)
+            aw_state_release(join->sides.all[s]->state);
+    }
     return result;
 }
 
@@ -287,6 +320,11 @@ static void destroy(struct stream_operator *self)
     sides_free(&join->sides);
     aw_buffer_free(&join->scratch);
     free(join);
+}
+
+struct sides *join_sides(struct stream_operator *join)
+{
+    return &((struct join *)join)->sides;
 }
 
 struct stream_operator *join_create(const struct job *job, struct side **sides, size_t count,

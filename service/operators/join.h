@@ -2,8 +2,11 @@
 #pragma once
 
 #include "service/operators/collector.h"
+#include "service/operators/sides.h"
 
 /* Takes over `sides`, of which there is at least one, and their chains. Borrows `sink`, only to
  * ask how large a result may be. */
 AW_MUST_USE struct stream_operator *join_create(const struct job *job, struct side **sides,
                                                 size_t count, struct sink *sink);
+
+struct sides *join_sides(struct stream_operator *join);

@@ -35,6 +35,15 @@ void chain_restore(struct stream_operator *first, const struct assignment *assig
     }
 }
 
+bool chain_is_behind(struct stream_operator *first)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->is_behind != NULL && each->is_behind(each))
+            return true;
+    }
+    return false;
+}
+
 void chain_report(struct stream_operator *first, struct metrics *metrics, int64_t now_ms)
 {
     for (struct stream_operator *each = first; each != NULL; each = each->next) {

@@ -24,6 +24,8 @@ struct operator_poll {
     /* Set by any operator. */
     bool progressed;   /* so another round may get further */
     bool needs_commit; /* before it can go on */
+    bool has_more;     /* work, for which the runtime must not wait */
+    bool is_waiting;   /* as a row that is told "not yet" */
 };
 
 /* An implementation embeds this first. All calls but `process` and `destroy` may be NULL. */
@@ -44,6 +46,8 @@ struct stream_operator {
     /* At the start, and after an abort or a rebalance: forget all that was not committed. It
      * borrows the assignment, which is empty from an abort or a revocation until the next call. */
     void (*restore)(struct stream_operator *self, const struct assignment *assignment);
+    /* Whether it has work left that follows from what the topics held at launch. */
+    bool (*is_behind)(struct stream_operator *self);
     /* A few times a second. It may set the phase and, where that is still empty, `not_ready`. */
     void (*report)(struct stream_operator *self, struct metrics *metrics, int64_t now_ms);
     void (*destroy)(struct stream_operator *self);
@@ -67,5 +71,6 @@ AW_MUST_USE bool chain_poll(struct stream_operator *first, struct operator_poll 
                             struct aw_error *err);
 void chain_committed(struct stream_operator *first);
 void chain_restore(struct stream_operator *first, const struct assignment *assignment);
+bool chain_is_behind(struct stream_operator *first);
 void chain_report(struct stream_operator *first, struct metrics *metrics, int64_t now_ms);
 void chain_destroy(struct stream_operator *first);

@@ -27,7 +27,30 @@ struct row {
     bool is_filtered;
     struct change_event *event; /* that it was unwrapped from, or NULL */
     int64_t memo; /* an operator's, to be stored in the progress until the next record passes */
+    struct aw_bytes *matches; /* if set, the join notes here what it looked up in each side */
 };
+
+/* Leaves the room for shares as it is. */
+static inline void row_begin(struct row *row, struct partition *partition,
+                             const struct record *record, struct headers headers)
+{
+    *row = (struct row){
+        .kind = record->value.data != NULL ? ROW_VALUE : ROW_TOMBSTONE,
+        .partition = partition,
+        .record = record,
+        .headers = headers,
+        .key = record->key,
+        .shares = row->shares,
+        .entries = row->entries,
+    };
+}
+
+/* Whether its record has had its turn before, so that it neither waits for one nor is counted. */
+static inline bool row_is_repeat(const struct row *row)
+{
+    return row->record->offset < row->partition->repeats_until ||
+           row->record->offset < row->partition->state.progress.offset;
+}
 
 static inline void row_set_share(struct row *row, size_t share, const struct catalog_entry *entry,
                                  struct aw_bytes body)

@@ -289,8 +289,12 @@ bool side_open(struct side *side, struct aw_error *err)
 
 bool side_empty(struct side *side, struct aw_error *err)
 {
-    destroy_state(side);
-    create_state(side);
+    if (side->store != NULL) {
+        destroy_state(side);
+        create_state(side);
+    } else {
+        aw_side_table_clear(&side->table);
+    }
     if (side->last_rows_state != NULL)
         aw_side_table_clear(&side->last_rows);
     for (; side->open_count > 0; side->open_count--) {

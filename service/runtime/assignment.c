@@ -141,6 +141,8 @@ bool assignment_release(struct assignment *assignment, struct aw_error *err)
         struct partition *partition = assignment->partitions[assignment->count - 1];
         closed = partition_close(partition, err) && closed;
         partition->assigned = false;
+        partition->repeats_until = 0;
+        partition->owes_offset = false;
     }
     return closed;
 }
@@ -153,7 +155,9 @@ void assignment_free(struct assignment *assignment)
 
 static bool has_moved(const struct partition *partition)
 {
-    return partition->state.progress.offset != partition->committed;
+    int64_t offset = partition->state.progress.offset;
+    return partition->owes_offset ||
+           (offset != partition->committed && offset >= partition->repeats_until);
 }
 
 size_t assignment_list_moved(const struct assignment *assignment, struct aw_buffer *offsets)

@@ -21,6 +21,6 @@ AW_MUST_USE bool assignment_release(struct assignment *assignment, struct aw_err
 void assignment_free(struct assignment *assignment);
 
 /* Replaces `offsets` by a struct partition_progress for each partition that has moved since the
- * last commit, and gives their number. */
+ * last commit or owes an offset, and gives their number. */
 size_t assignment_list_moved(const struct assignment *assignment, struct aw_buffer *offsets);
 bool assignment_has_moved(const struct assignment *assignment);

@@ -20,7 +20,7 @@ static void follow_inputs(struct discovery *discovery)
     discovery->is_subscribed &= !group_follow_inputs(discovery->group);
     for (size_t i = 0; discovery->catalog != NULL && i < consumer->input_count; i++) {
         struct input *input = consumer->inputs[i];
-        if (input->state != INPUT_PRESENT || input->schemas != NULL)
+        if (input->state != INPUT_PRESENT || input->schemas != NULL || input == consumer->output)
             continue;
         input->schemas = catalog_open_input(discovery->catalog, input->settings, input->topic);
         if (input->settings->pattern != NULL)

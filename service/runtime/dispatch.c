@@ -51,7 +51,9 @@ static enum operator_result process_batch(struct dispatcher *dispatcher,
     if (done > 0)
         partition->state.progress.bad_run = 0;
     if (AW_UNLIKELY(result == OPERATOR_BAD)) {
-        result = dead_letter_write(&dispatcher->dead_letters, &rows[done], err);
+        result = row_is_repeat(&rows[done])
+                     ? OPERATOR_DONE
+                     : dead_letter_write(&dispatcher->dead_letters, &rows[done], err);
         done += result == OPERATOR_DONE;
     }
     if (done > 0)
@@ -88,6 +90,7 @@ bool dispatcher_run(struct dispatcher *dispatcher, const struct assignment *assi
 {
     const struct pipeline *pipeline = dispatcher->pipeline;
     const struct sink *sink = dispatcher->dead_letters.transaction->sink;
+    bool has_own_work = false;
     dispatch->has_more = true;
     for (int round = 0; round < MOST_ROUNDS && dispatch->has_more && !sink->full; round++) {
         struct operator_poll poll = {.now_ms = dispatch->now_ms, .drained = dispatch->drained};
@@ -98,9 +101,11 @@ bool dispatcher_run(struct dispatcher *dispatcher, const struct assignment *assi
         if (poll.needs_commit)
             return true;
         dispatch->has_more = poll.progressed;
-        dispatch->is_waiting = false;
+        dispatch->is_waiting = poll.is_waiting;
+        has_own_work = poll.has_more;
         if (!play_round(dispatcher, dispatch, err))
             return false;
     }
+    dispatch->has_more |= has_own_work;
     return true;
 }

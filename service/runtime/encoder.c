@@ -63,20 +63,27 @@ static enum operator_result encode_value(struct encoder *encoder, const struct r
                                                                                   : OPERATOR_FAILED;
 }
 
-static enum operator_result write_row(struct encoder *encoder, const struct row *row,
-                                      struct aw_error *err)
+enum operator_result encoder_encode(struct stream_operator *self, const struct row *row,
+                                    struct outgoing *result, struct aw_error *err)
 {
-    if (row->kind == ROW_DROPPED)
-        return OPERATOR_DONE;
-    struct outgoing result = {
+    struct encoder *encoder = (struct encoder *)self;
+    *result = (struct outgoing){
         .destination = TO_OUTPUT,
         .origin = {row->partition->input->topic, row->partition->number, row->record->offset},
         .timestamp_ms = row->record->timestamp_ms,
         .key = row->key,
         .headers = row->headers.count > 0 ? surviving_headers(encoder, row) : row->headers,
     };
-    enum operator_result encoded =
-        row->kind == ROW_VALUE ? encode_value(encoder, row, &result.value, err) : OPERATOR_DONE;
+    return row->kind == ROW_VALUE ? encode_value(encoder, row, &result->value, err) : OPERATOR_DONE;
+}
+
+static enum operator_result write_row(struct encoder *encoder, const struct row *row,
+                                      struct aw_error *err)
+{
+    if (row->kind == ROW_DROPPED)
+        return OPERATOR_DONE;
+    struct outgoing result;
+    enum operator_result encoded = encoder_encode(&encoder->base, row, &result, err);
     return encoded == OPERATOR_DONE ? transaction_write(encoder->transaction, &result, err)
                                     : encoded;
 }

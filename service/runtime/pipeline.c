@@ -3,6 +3,7 @@
 #include "lib/base/memory.h"
 #include "lib/join/memory_state.h"
 #include "service/operators/avro_key.h"
+#include "service/operators/changes.h"
 #include "service/operators/compute.h"
 #include "service/operators/decode.h"
 #include "service/operators/join.h"
@@ -10,6 +11,7 @@
 #include "service/operators/unavailable.h"
 #include "service/operators/unwrap.h"
 #include "service/runtime/encoder.h"
+#include "service/runtime/outlet.h"
 
 enum aw_mode pipeline_mode(const struct job *job)
 {
@@ -50,18 +52,20 @@ static bool unwraps(const struct job *job, const struct side *side)
     return any;
 }
 
-/* The steps that inputs and sides take alike. */
+/* What follows decoding, for inputs and sides alike. `table`, which may be NULL, gets the rows
+ * before any is filtered out. */
 static struct stream_operator **add_reading(struct stream_operator **link, const struct job *job,
-                                            struct side *side)
+                                            struct side *side, struct stream_operator *table)
 {
     bool computes = false;
     for (size_t i = 0; i < job->input_count; i++)
         computes |= is_in_chain(&job->inputs[i], side) && job_step_is_used(&job->inputs[i].step);
-    link = add(link, decode_create());
     if (unwraps(job, side))
         link = add(link, unwrap_create(job));
     if (unwraps(job, side) && side != NULL)
         link = add(link, last_rows_create(side));
+    if (table != NULL)
+        link = add(link, table);
     if (computes)
         link = add(link, compute_create_for_inputs(job));
     if (unwraps(job, side) && job_has_sides(job))
@@ -75,12 +79,15 @@ static struct stream_operator *build_join(const struct consumer *consumer, struc
 {
     struct side **sides = aw_allocate(consumer->input_count, sizeof *sides);
     for (size_t i = 0; i < consumer->input_count; i++) {
-        if (!input_is_side(consumer->inputs[i]))
+        if (!input_is_side(consumer->inputs[i]) || consumer->inputs[i] == consumer->output)
             continue;
         struct side *side = side_create(consumer->inputs[i], *side_count);
         if (side->input->settings->collects)
             side_use_table(side, state, AW_SIDE_SORTED);
-        add(add_reading(&side->chain, consumer->job, side), &side->base);
+        else if (consumer->job->enrich.emit == JOB_EMIT_CHANGES)
+            side_use_table(side, state, AW_SIDE_NEWEST);
+        add(add_reading(add(&side->chain, decode_create()), consumer->job, side, NULL),
+            &side->base);
         sides[(*side_count)++] = side;
     }
     return join_create(consumer->job, sides, *side_count, sink);
@@ -95,17 +102,29 @@ struct pipeline pipeline_build(const struct consumer *consumer,
                                 .state = aw_memory_state_create()};
     bool rewrites_keys = job_reconciles_keys(job);
     size_t side_count = 0;
-    struct stream_operator **link = add_reading(&pipeline.chain, job, NULL);
-    if (job_has_sides(job))
-        link = add(link, build_join(consumer, pipeline.state, transaction->sink, &side_count));
+    struct stream_operator *join =
+        job_has_sides(job) ? build_join(consumer, pipeline.state, transaction->sink, &side_count)
+                           : NULL;
+    struct stream_operator *encoder = encoder_create(transaction, rewrites_keys);
+    pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
+    pipeline.chain = decode_create();
+    struct changes_operators changes = {0};
+    if (job->enrich.emit == JOB_EMIT_CHANGES)
+        changes = changes_create(&(struct changes_setup){consumer, pipeline.state, join_sides(join),
+                                                         pipeline.chain, pipeline.share_count,
+                                                         outlet_create(job, encoder, transaction)});
+    struct stream_operator **link = add_reading(&pipeline.chain->next, job, NULL, changes.first);
+    if (join != NULL)
+        link = add(link, join);
     if (job_step_is_used(&job->output.step))
         link = add(link, compute_create_for_output(job));
     if (rewrites_keys)
         link = add(link, avro_key_create());
     if (unwraps(job, NULL))
         link = add(link, unavailable_create(UNAVAILABLE_IF_WRITTEN));
-    add(link, encoder_create(transaction, rewrites_keys));
-    pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
+    if (changes.last != NULL)
+        link = add(link, changes.last);
+    add(link, encoder);
     return pipeline;
 }
 

@@ -80,15 +80,23 @@ static const char *why_not_ready(const struct report *report, struct aw_error *r
     return report->has_run ? "" : "joining the consumer group";
 }
 
+/* The output is no input to whoever reads the metrics. */
+static size_t listed_at(const struct consumer *consumer, size_t number)
+{
+    return number - (consumer->output != NULL && number > consumer->output->number);
+}
+
 static void list_inputs(struct report *report)
 {
     const struct consumer *consumer = report->group->consumer;
     struct metrics *metrics = &report->metrics;
-    metrics->input_count = consumer->input_count;
+    metrics->input_count = listed_at(consumer, consumer->input_count);
     metrics->inputs = (void *)aw_buffer_reserve(&report->input_list,
                                                 metrics->input_count * sizeof *metrics->inputs);
-    for (size_t i = 0; i < consumer->input_count; i++)
-        metrics->inputs[i] = consumer->inputs[i]->metrics;
+    for (size_t i = 0; i < consumer->input_count; i++) {
+        if (consumer->inputs[i] != consumer->output)
+            metrics->inputs[listed_at(consumer, i)] = consumer->inputs[i]->metrics;
+    }
 }
 
 static void list_partitions(struct report *report)
@@ -101,10 +109,10 @@ static void list_partitions(struct report *report)
     for (size_t i = 0; i < consumer->partition_count; i++) {
         const struct partition *partition = consumer->partitions[i];
         const struct aw_partition *state = &partition->state;
-        if (!partition->assigned && !partition->open)
+        if ((!partition->assigned && !partition->open) || partition->input == consumer->output)
             continue;
         metrics->partitions[metrics->partition_count++] = (struct metrics_partition){
-            .input = partition->input->number,
+            .input = listed_at(consumer, partition->input->number),
             .partition = partition->number,
             .position = state->progress.offset,
             .committed = partition->committed,

@@ -128,8 +128,10 @@ static bool commit(struct runtime *runtime)
             return ending == ENDING_ABORTED && go_back(runtime);
         report_no_trouble(&runtime->report);
         group_record(&runtime->group, offsets, count);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             offsets[i].partition->committed = offsets[i].progress.offset;
+            offsets[i].partition->owes_offset = false;
+        }
         wake_by(runtime, 0);
     }
     chain_committed(runtime->pipeline.chain);
@@ -205,6 +207,8 @@ static bool restore(struct runtime *runtime)
 
 static bool finish_at_goal(struct runtime *runtime, int64_t now_ms)
 {
+    if (chain_is_behind(runtime->pipeline.chain))
+        return true;
     bool uncommitted = false;
     for (size_t i = 0; i < runtime->assignment.count; i++) {
         const struct partition *partition = runtime->assignment.partitions[i];
