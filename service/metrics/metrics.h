@@ -48,6 +48,7 @@ struct metrics_input {
     uint64_t state_bytes;
     uint64_t load_total; /* offsets to read before the state is whole */
     uint64_t load_remaining;
+    int64_t load_left_ms; /* an estimate; 0 if there is none */
 };
 
 /* A partition that this replica reads. */

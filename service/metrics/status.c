@@ -63,6 +63,10 @@ static json_t *describe_side(const struct metrics_input *input)
     set_count(side, "bytes", input->state_bytes);
     set_count(side, "load_offsets", input->load_total);
     set_count(side, "load_remaining", input->load_remaining);
+    json_object_set_new(side, "load_remaining_seconds",
+                        input->load_remaining > 0 && input->load_left_ms == 0
+                            ? json_null()
+                            : json_integer((input->load_left_ms + 999) / 1000));
     return side;
 }
 

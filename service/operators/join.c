@@ -273,6 +273,12 @@ static bool bind_plan(struct stream_operator *self, const struct catalog_plan *p
     return true;
 }
 
+static bool prepare(struct stream_operator *self, struct operator_poll *poll, bool *is_ready,
+                    struct aw_error *err)
+{
+    return sides_prepare(&((struct join *)self)->sides, poll, is_ready, err);
+}
+
 static bool poll_sides(struct stream_operator *self, struct operator_poll *poll,
                        struct aw_error *err)
 {
@@ -332,6 +338,7 @@ struct stream_operator *join_create(const struct job *job, struct side **sides, 
 {
     struct join *join = aw_allocate(1, sizeof *join);
     join->base = (struct stream_operator){.bind = bind_plan,
+                                          .prepare = prepare,
                                           .process = process,
                                           .poll = poll_sides,
                                           .committed = committed,

@@ -72,10 +72,11 @@ static void report_loading(struct join_report *report, const struct input *slowe
 {
     char progress[METRICS_REASON_SIZE];
     (void)snprintf(progress, sizeof progress,
-                   "loading state from %.150s: %" PRIu64 " of %" PRIu64 " offsets to go",
-                   slowest->topic, slowest->metrics.load_remaining, slowest->metrics.load_total);
+                   "loading state from %.150s: %" PRIu64 " of %" PRIu64 " offsets to go%s",
+                   slowest->topic, slowest->metrics.load_remaining, slowest->metrics.load_total,
+                   time_left_text(slowest->metrics.load_left_ms).text);
     report->announced_loaded = false;
-    if (metrics->phase == METRICS_RUNNING)
+    if (metrics->phase != METRICS_STOPPING)
         metrics->phase = METRICS_LOADING_STATE;
     if (metrics->not_ready[0] == '\0')
         memcpy(metrics->not_ready, progress, sizeof progress);
@@ -136,17 +137,18 @@ void join_report(struct join_report *report, const struct sides *sides, struct m
 {
     const struct input *slowest = sides->all[0]->input;
     for (size_t s = 0; s < sides->count; s++) {
-        const struct side *side = sides->all[s];
+        struct side *side = sides->all[s];
         struct metrics_input *own = &side->input->metrics;
         own->state_keys = side_keys(side);
         own->state_bytes = side_bytes(side);
         own->load_remaining = sides->timing.loading ? sides_offsets_ahead(sides, s) : 0;
+        own->load_left_ms = time_left_ms(&side->load_time_left, own->load_remaining, now_ms);
         if (own->load_remaining >= slowest->metrics.load_remaining)
             slowest = side->input;
     }
     if (sides->timing.loading)
         report_loading(report, slowest, metrics, now_ms);
-    else if (!report->announced_loaded)
+    else if (!report->announced_loaded && metrics->phase == METRICS_RUNNING)
         announce_loaded(report, sides);
     report_stall(report, sides, now_ms);
 }

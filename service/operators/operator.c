@@ -10,6 +10,18 @@ bool chain_bind(struct stream_operator *first, const struct catalog_plan *plan,
     return true;
 }
 
+/* Each goes only once those before it are ready. */
+bool chain_prepare(struct stream_operator *first, struct operator_poll *poll, bool *is_ready,
+                   struct aw_error *err)
+{
+    *is_ready = true;
+    for (struct stream_operator *each = first; each != NULL && *is_ready; each = each->next) {
+        if (each->prepare != NULL && !each->prepare(each, poll, is_ready, err))
+            return false;
+    }
+    return true;
+}
+
 bool chain_poll(struct stream_operator *first, struct operator_poll *poll, struct aw_error *err)
 {
     for (struct stream_operator *each = first; each != NULL; each = each->next) {

@@ -33,6 +33,11 @@ struct stream_operator {
     /* Takes up a new plan, which it borrows until the next. Comes before the first row. */
     bool (*bind)(struct stream_operator *self, const struct catalog_plan *plan,
                  struct aw_error *err);
+    /* Work that needs no partition, such as loading a side, so that none waits for it. Does a
+     * bounded amount, and fails as OPERATOR_FAILED does. It is repeated, and the replica stays out
+     * of the group, for as long as it clears `*is_ready`. A run with nothing to do may skip it. */
+    bool (*prepare)(struct stream_operator *self, struct operator_poll *poll, bool *is_ready,
+                    struct aw_error *err);
     /* Takes `*count` rows, at most BATCH_ROWS, and gives its results to `next`. It leaves in
      * `*count` how many are finished; the result is that of the row after those. It may finish
      * fewer, though at least one, and say OPERATOR_DONE. The others are offered again as they first
@@ -67,6 +72,8 @@ static inline enum operator_result operator_forward(struct stream_operator *self
 /* These make the call on `first` and on each operator after it. */
 AW_MUST_USE bool chain_bind(struct stream_operator *first, const struct catalog_plan *plan,
                             struct aw_error *err);
+AW_MUST_USE bool chain_prepare(struct stream_operator *first, struct operator_poll *poll,
+                               bool *is_ready, struct aw_error *err);
 AW_MUST_USE bool chain_poll(struct stream_operator *first, struct operator_poll *poll,
                             struct aw_error *err);
 void chain_committed(struct stream_operator *first);

@@ -5,6 +5,7 @@
 #include "lib/join/side_table.h"
 #include "lib/join/store.h"
 #include "lib/join/timing.h"
+#include "service/base/time_left.h"
 #include "service/operators/match.h"
 
 struct side {
@@ -37,6 +38,7 @@ struct side {
     struct aw_buffer scratch;
 
     bool has_seen_a_key;
+    struct time_left load_time_left;
     struct log_throttle late_log;
     struct log_throttle miss_logs[METRICS_MISS_COUNT];
 };

@@ -20,12 +20,21 @@ enum {
     KIB = 1024,
 };
 
+static const struct assignment NOT_JOINED_YET;
+
+/* How much of a timed side is kept follows from the stream, so it cannot be read before that. */
+static bool awaits_stream(const struct sides *sides, const struct side *side)
+{
+    return side->timed && sides->stream == &NOT_JOINED_YET;
+}
+
 void sides_init(struct sides *sides, const struct job *job, struct side **all, size_t count)
 {
     *sides = (struct sides){.job = job,
                             .source = all[0]->input->source,
                             .all = all,
                             .count = count,
+                            .stream = &NOT_JOINED_YET,
                             .reads_ahead = true,
                             .swept_floor = INT64_MIN};
     aw_timing_init(&sides->timing, 1 + count, 0, job->enrich.history_ms);
@@ -44,6 +53,12 @@ void sides_free(struct sides *sides)
 
 void sides_restore(struct sides *sides, const struct assignment *stream)
 {
+    for (size_t s = 0; s < sides->count; s++) {
+        if (awaits_stream(sides, sides->all[s])) {
+            aw_timing_forget(&sides->timing, 1 + s);
+            sides->is_checked = false;
+        }
+    }
     sides->stream = stream;
     aw_timing_widen(&sides->timing, 0, (int32_t)stream->count);
     aw_timing_resume(&sides->timing);
@@ -77,6 +92,8 @@ static size_t max_state(const struct sides *sides)
 static bool open_all(struct sides *sides, struct aw_error *err)
 {
     for (size_t s = 0; s < sides->count; s++) {
+        if (awaits_stream(sides, sides->all[s]))
+            continue;
         aw_timing_widen(&sides->timing, 1 + s, sides->all[s]->input->partition_count);
         if (!side_open(sides->all[s], err))
             return false;
@@ -349,4 +366,12 @@ bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error
     }
     poll->progressed |= sides->passed != passed;
     return sides->is_checked || check_loaded(sides, err);
+}
+
+bool sides_prepare(struct sides *sides, struct operator_poll *poll, bool *is_ready,
+                   struct aw_error *err)
+{
+    bool polled = sides_poll(sides, poll, err);
+    *is_ready = !sides->timing.loading;
+    return polled;
 }

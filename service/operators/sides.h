@@ -24,7 +24,9 @@ struct sides {
 void sides_init(struct sides *sides, const struct job *job, struct side **all, size_t count);
 void sides_free(struct sides *sides);
 
-/* As those of an operator. */
+/* As those of an operator. Only the sides that are joined as of now are prepared. */
+AW_MUST_USE bool sides_prepare(struct sides *sides, struct operator_poll *poll, bool *is_ready,
+                               struct aw_error *err);
 void sides_restore(struct sides *sides, const struct assignment *stream);
 AW_MUST_USE bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error *err);
 

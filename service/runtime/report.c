@@ -8,7 +8,6 @@
 
 enum {
     REPORT_INTERVAL_MS = 100,
-    PROGRESS_LINE_SIZE = 512,
 };
 
 static void copy_first_line(char target[METRICS_REASON_SIZE], const char *text)
@@ -76,8 +75,7 @@ static const char *why_not_ready(const struct report *report, struct aw_error *r
         return room->message;
     if (schemas->plan == NULL || (!schemas->registry_up && awaits_schema(consumer)))
         return schemas->waiting_for != NULL ? schemas->waiting_for : "waiting for the registry";
-    /* A later rebalance is routine, and does not take a replica out of service. */
-    return report->has_run ? "" : "joining the consumer group";
+    return "";
 }
 
 /* The output is no input to whoever reads the metrics. */
@@ -141,35 +139,6 @@ static void copy_schema_report(struct report *report)
         metrics_board_post_plan(report->board, schemas->plan->explanation);
 }
 
-static uint64_t percent_done(uint64_t remaining, uint64_t total)
-{
-    return total == 0 ? 100 : (uint64_t)(100.0 * (double)(total - remaining) / (double)total);
-}
-
-static void show_progress(struct report *report)
-{
-    const struct metrics *metrics = &report->metrics;
-    const struct metrics_input *current = &metrics->inputs[metrics->current_input];
-    bool in_head = current->settings->is_head;
-    if (!report->until_end && !in_head) {
-        log_progress(NULL);
-        return;
-    }
-    char phase[PROGRESS_LINE_SIZE / 2 + 128] = "";
-    if (metrics->inputs[0].settings->is_head)
-        (void)snprintf(phase, sizeof phase,
-                       "input %zu of %zu, %.250s: ", metrics->current_input + 1,
-                       report->group->progress.input_count, current->topic);
-    uint64_t remaining = group_remaining(report->group);
-    report->most_remaining = MAX(remaining, report->most_remaining);
-    uint64_t total = in_head ? current->head_total : report->most_remaining;
-    remaining = in_head ? current->head_remaining : remaining;
-    char line[PROGRESS_LINE_SIZE];
-    (void)snprintf(line, sizeof line, "%s%" PRIu64 "%%, %" PRIu64 " to go, %" PRIu64 " written",
-                   phase, percent_done(remaining, total), remaining, metrics->records_written);
-    log_progress(line);
-}
-
 void report_post(struct report *report, bool is_stopping)
 {
     int64_t now_ms = clock_monotonic_ms();
@@ -184,24 +153,27 @@ void report_post(struct report *report, bool is_stopping)
     struct aw_error room;
     copy_first_line(metrics->not_ready, why_not_ready(report, &room));
     copy_schema_report(report);
-    if (report->has_run) {
+    if (report->has_run)
         heads_report(&report->heads, report->group, metrics->current_input, now_ms);
+    if (report->has_run || report->is_preparing)
         chain_report(report->pipeline->chain, metrics, now_ms);
-    }
+    /* A later rebalance is routine, and does not take a replica out of service. */
+    if (!report->has_run && metrics->not_ready[0] == '\0')
+        copy_first_line(metrics->not_ready, "joining the consumer group");
     if (report->board == NULL)
         return;
     list_inputs(report);
     list_partitions(report);
     metrics_board_post(report->board, metrics);
-    if (report->has_run && log_shows_progress())
-        show_progress(report);
+    if (report->group->consumer->has_launched && log_shows_progress())
+        progress_bar_show(&report->bar, metrics, report->group, report->until_end, now_ms);
 }
 
 void report_finish(struct report *report)
 {
     struct metrics *metrics = &report->metrics;
+    log_progress(NULL);
     if (report->board != NULL && report->has_run) {
-        log_progress(NULL);
         log_write(LOG_LEVEL_INFO, "wrote %" PRIu64 " records to %s, and %" PRIu64 " dead letters",
                   metrics->records_written, report->group->consumer->job->output.topic,
                   metrics->dead_letters);

@@ -4,6 +4,7 @@
 #include "service/runtime/group.h"
 #include "service/runtime/heads.h"
 #include "service/runtime/pipeline.h"
+#include "service/runtime/progress_bar.h"
 
 struct report {
     /* Borrowed. */
@@ -16,11 +17,12 @@ struct report {
     struct metrics metrics;
     char trouble[METRICS_REASON_SIZE]; /* what the broker last failed to do; empty once it did */
     bool has_run;                      /* set once the job has first been able to process */
+    bool is_preparing;                 /* the operators are, before the group is joined */
     int64_t due_ms;
     struct heads heads;
     struct aw_buffer input_list;
     struct aw_buffer partition_list;
-    uint64_t most_remaining;
+    struct progress_bar bar;
     uint64_t posted_generation;
     struct log_throttle trouble_log;
     struct log_throttle held_back_log;

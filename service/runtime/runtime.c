@@ -20,6 +20,7 @@ enum {
 enum state {
     CONNECTING,
     PLANNING,  /* waiting for the output schema */
+    PREPARING, /* the operators do what needs no partition */
     JOINING,   /* waiting for an assignment */
     RESTORING, /* waiting for its committed offsets */
     RUNNING,
@@ -163,6 +164,27 @@ static bool connect_all(struct runtime *runtime)
     return true;
 }
 
+static bool prepare(struct runtime *runtime, int64_t wait_ms)
+{
+    struct operator_poll poll = {0};
+    bool is_ready = runtime->setup->until_end && group_remaining(&runtime->group) == 0;
+    runtime->report.is_preparing = true;
+    if (!consumer_poll(&runtime->consumer, (int)wait_ms, &poll.drained, runtime->err))
+        return false;
+    poll.now_ms = clock_monotonic_ms();
+    bool worked = is_ready || runtime->consumer.has_deletions ||
+                  chain_prepare(runtime->pipeline.chain, &poll, &is_ready, runtime->err);
+    if ((!worked && !tolerate(runtime)) || !consumer_bound_queues(&runtime->consumer, runtime->err))
+        return false;
+    wake_by(runtime, poll.progressed || !poll.drained ? 0 : poll.now_ms + SHORT_WAIT_MS);
+    if (worked && is_ready) {
+        runtime->state = JOINING;
+        runtime->report.is_preparing = false;
+        wake_by(runtime, 0);
+    }
+    return true;
+}
+
 /* No record is carried across a rebalance: all is committed or aborted, and then restored. */
 static bool follow_group(struct runtime *runtime)
 {
@@ -295,7 +317,7 @@ static bool turn(struct runtime *runtime)
     int64_t now_ms = clock_monotonic_ms();
     int64_t wait_ms = MAX(runtime->wake_ms - now_ms, 0);
     runtime->wake_ms = now_ms + wait_ms + IDLE_WAIT_MS;
-    if (runtime->state != RUNNING) {
+    if (runtime->state != RUNNING && runtime->state != PREPARING) {
         clock_sleep_ms(wait_ms);
         wait_ms = 0;
     }
@@ -305,14 +327,16 @@ static bool turn(struct runtime *runtime)
     if (runtime->state == CONNECTING && !connect_all(runtime))
         return false;
     if (runtime->state == PLANNING && runtime->schemas.plan != NULL)
-        runtime->state = JOINING;
-    if (runtime->state != PLANNING && !follow_group(runtime))
+        runtime->state = PREPARING;
+    if (runtime->state > PREPARING && !follow_group(runtime))
         return false;
     bool worked = true;
     if (runtime->state == RUNNING)
         worked = process(runtime, wait_ms);
     else if (runtime->state == RESTORING)
         worked = restore(runtime);
+    else if (runtime->state == PREPARING)
+        worked = prepare(runtime, wait_ms);
     else
         wake_by(runtime, clock_monotonic_ms() + SHORT_WAIT_MS);
     /* What a step cannot do may be for a topic that has changed. */
