@@ -26,3 +26,17 @@ const struct catalog_collected *collected_compile(const struct aw_reconciled *re
     }
     return sides;
 }
+
+bool collected_check_order(struct catalog_order *order, struct scope *scope,
+                           const struct job_input *settings, struct aw_error *err)
+{
+    order->scope = scope;
+    for (size_t i = 0; i < settings->order_by.count; i++) {
+        const struct checked_expr *term =
+            scope_check(scope, settings->order_by.items[i].expr, false, err);
+        if (term == NULL || !aw_expr_check_sortable(term->program, err))
+            return false;
+        AW_PUSH(scope->owner->arena, order->terms, order->count, term);
+    }
+    return true;
+}

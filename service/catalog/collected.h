@@ -7,3 +7,7 @@
 AW_MUST_USE const struct catalog_collected *
 collected_compile(const struct aw_reconciled *reconciled, const struct catalog_topic *inputs,
                   size_t input_count, const struct scopes *scopes, struct aw_error *err);
+
+/* Fills in `order`. `scope` is a new one, of the side's own fields. Fails as scope_check does. */
+AW_MUST_USE bool collected_check_order(struct catalog_order *order, struct scope *scope,
+                                       const struct job_input *settings, struct aw_error *err);

@@ -1,5 +1,7 @@
 #include "service/catalog/matches.h"
 
+#include "service/catalog/collected.h"
+
 const char *matches_describe(struct aw_arena *arena, const struct job_input *side)
 {
     const struct job_match *match = &side->match;
@@ -145,14 +147,16 @@ static bool check_half(struct matches *matches, struct scopes *scopes, size_t si
 }
 
 static const char *describe_types(struct aw_arena *arena, const struct catalog_step *step,
-                                  const struct scope *match, const struct catalog_key *key)
+                                  const struct catalog_side *side, const struct catalog_key *key)
 {
     struct aw_buffer text = {0};
     aw_buffer_append_text(&text, key->signature);
     if (step != NULL)
         scope_describe_types(step->scope, &text);
-    if (match != NULL)
-        scope_describe_types(match, &text);
+    if (side->side.scope != NULL)
+        scope_describe_types(side->side.scope, &text);
+    if (side->order.scope != NULL)
+        scope_describe_types(side->order.scope, &text);
     const char *types = aw_arena_copy_text(arena, aw_buffer_text(&text));
     aw_buffer_free(&text);
     return types;
@@ -171,8 +175,12 @@ static bool check_expressions(struct matches *matches, struct scopes *scopes,
             !check_half(matches, scopes, side, false, err))
             return false;
         struct catalog_side *own = &matches->sides[reconciled->shares[side] - 1];
-        own->types = describe_types(scopes->arena, steps->inputs[side], own->side.scope,
-                                    &matches->keys[side]);
+        const struct job_input *settings = matches->inputs[side].settings;
+        if (settings->collects &&
+            !collected_check_order(&own->order, scope_of_half(matches, scopes, side, true),
+                                   settings, err))
+            return false;
+        own->types = describe_types(scopes->arena, steps->inputs[side], own, &matches->keys[side]);
     }
     return true;
 }

@@ -36,7 +36,15 @@ struct catalog_match_half {
     } * parts;
 };
 
+/* What collected rows are ordered by: `order_by`, then the parts of a key that has a type. */
+struct catalog_order {
+    const struct scope *scope; /* NULL in a side that does not collect */
+    const struct checked_expr **terms;
+    size_t count;
+};
+
 struct catalog_side {
+    struct catalog_order order;
     struct catalog_match_half stream;
     struct catalog_match_half side;
     /* The types of the side's key, and those that its own expressions read. What was stored under

@@ -200,8 +200,14 @@ static void add_match(struct grid *grid, const json_t *match)
 static void add_into(struct grid *grid, const json_t *side)
 {
     const char *name = json_object_get(side, "into") != NULL ? text_at(side, "into") : "-";
-    if (json_is_true(json_object_get(side, "collect")))
-        name = aw_arena_printf(&grid->arena, "%s, collected by key", name);
+    const json_t *order = json_object_get(side, "order_by");
+    if (json_is_true(json_object_get(side, "collect"))) {
+        name = aw_arena_printf(&grid->arena, "%s, collected by ", name);
+        for (size_t i = 0; i < json_array_size(order); i++)
+            name = aw_arena_printf(&grid->arena, "%s%s, ", name,
+                                   json_string_value(json_array_get(order, i)));
+        name = aw_arena_printf(&grid->arena, "%skey", name);
+    }
     grid_add(grid, name);
 }
 

@@ -93,6 +93,14 @@ static json_t *describe_expressions(const struct job_expressions *list)
     return unless_empty(map);
 }
 
+static json_t *describe_expression_list(const struct job_expressions *list)
+{
+    json_t *array = list->count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(array, describe_expression(list->items[i].expr));
+    return array;
+}
+
 static json_t *describe_position(const struct setting *setting, const struct job_position *position)
 {
     if (position->kind == JOB_AT_TIME)
@@ -176,6 +184,8 @@ static json_t *describe_value(const struct described *described, const struct se
         return describe_expression(*(const struct aw_expr *const *)member);
     case SETTING_EXPRESSIONS:
         return describe_expressions(member);
+    case SETTING_EXPRESSION_LIST:
+        return describe_expression_list(member);
     case SETTING_VARS:
     case SETTING_HEADERS:
     case SETTING_KAFKA:

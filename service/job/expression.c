@@ -80,6 +80,21 @@ static bool is_path(const char *text)
     return is_name;
 }
 
+bool job_read_expression_list(const struct job_reader *reader, const struct node *node,
+                              struct job_expressions *list)
+{
+    bool is_list = node->kind == NODE_LIST;
+    list->count = is_list ? node->count : 1;
+    list->items = aw_arena_allocate(&reader->job->arena, list->count, sizeof *list->items);
+    for (size_t i = 0; i < list->count; i++) {
+        list->items[i].expr =
+            parse(reader, is_list ? node->children[i] : node, aw_expr_parse_match);
+        if (list->items[i].expr == NULL)
+            return false;
+    }
+    return true;
+}
+
 bool job_read_match_half(const struct job_reader *reader, const struct node *node,
                          struct job_match *match, const char ***texts)
 {

@@ -10,6 +10,10 @@ AW_MUST_USE bool job_read_expression(const struct job_reader *reader, const stru
 AW_MUST_USE bool job_read_expressions(const struct job_reader *reader, const struct node *node,
                                       struct job_expressions *list);
 
+/* One expression or a list. */
+AW_MUST_USE bool job_read_expression_list(const struct job_reader *reader, const struct node *node,
+                                          struct job_expressions *list);
+
 /* One part or a list. `texts` is the match's `stream_paths` or its `side_paths`. */
 AW_MUST_USE bool job_read_match_half(const struct job_reader *reader, const struct node *node,
                                      struct job_match *match, const char ***texts);

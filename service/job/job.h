@@ -172,6 +172,7 @@ struct job_input {
     int64_t wait_ms;
     const char *into;
     bool collects;
+    struct job_expressions order_by; /* with no names */
 };
 
 struct job_registry {

@@ -163,6 +163,9 @@ const struct setting settings[] = {
      .help =
          "Makes `into` an array of every live row that matches, one for each record key. None "
          "is a miss, which under `keep` gives `[]`. Needs a `match` by fields and `as_of: now`."},
+    {"inputs[].order_by", SETTING_EXPRESSION_LIST, INPUT(order_by), .use = SETTING_ON_SIDES,
+     .help = "What collected rows are ordered by, before their keys: expressions on the side's own "
+             "fields, after `cast`. Each is ascending, with nulls last."},
     {"sides", SETTING_SIDES,
      .help = "Topics to join to the result of any mode, in order. Each takes the settings of "
              "`inputs[]` that suit a side. Here `match.stream` reads the row so far, by output "
@@ -295,7 +298,8 @@ bool setting_holds_inputs(const struct setting *setting)
 bool setting_is_list(const struct setting *setting)
 {
     return setting_holds_inputs(setting) || setting->form == SETTING_SUBJECTS ||
-           setting->form == SETTING_PATHS || setting->form == SETTING_MATCH_PATHS;
+           setting->form == SETTING_PATHS || setting->form == SETTING_MATCH_PATHS ||
+           setting->form == SETTING_EXPRESSION_LIST;
 }
 
 bool setting_applies(const struct setting *setting, const struct job *job, size_t input)

@@ -23,8 +23,9 @@ enum setting_form {
     SETTING_MATCH_PATHS,
     SETTING_RENAMES,
     SETTING_CASTS,
-    SETTING_EXPRESSION,  /* a struct aw_expr * */
-    SETTING_EXPRESSIONS, /* a struct job_expressions */
+    SETTING_EXPRESSION,      /* a struct aw_expr * */
+    SETTING_EXPRESSIONS,     /* a struct job_expressions */
+    SETTING_EXPRESSION_LIST, /* the same, with no names */
     SETTING_VARS,
     SETTING_POSITION,
     SETTING_MATCH,

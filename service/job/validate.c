@@ -92,6 +92,9 @@ static bool check_topic_or_pattern(const struct job_reader *reader, const struct
 static bool check_collect(const struct job_reader *reader, const struct job_input *input,
                           const struct node *node)
 {
+    if (!input->collects && input->order_by.count > 0)
+        return NODE_FAIL(node_get(node, "order_by"), reader->err,
+                         "orders collected rows\n  add `collect: true`, or remove it");
     if (!input->collects)
         return true;
     const struct node *collect = node_get(node, "collect");

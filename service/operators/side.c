@@ -148,6 +148,26 @@ AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, 
     return result;
 }
 
+static enum operator_result find_sort_key(struct side *side, const struct row *row, size_t index,
+                                          struct aw_bytes *key, struct aw_error *err)
+{
+    const struct catalog_order *order = &side->matcher.planned->order;
+    if (order->count == 0 || row->kind != ROW_VALUE)
+        return OPERATOR_DONE;
+    struct evaluator *evaluator = &side->evaluator;
+    struct aw_buffer *room = &side->sort_keys[index];
+    room->size = 0;
+    enum operator_result result = evaluator_load(evaluator, order->scope, row, err);
+    for (size_t i = 0; result == OPERATOR_DONE && i < order->count; i++) {
+        const struct checked_expr *term = order->terms[i];
+        if (aw_expr_sort_key(term->program, evaluator_bind(evaluator, term), evaluator->expressions,
+                             room, err) == AW_EXPR_FAILED)
+            result = OPERATOR_BAD;
+    }
+    *key = aw_buffer_bytes(room);
+    return result;
+}
+
 static enum operator_result make_change(struct side *side, const struct row *row, size_t index,
                                         struct aw_side_change *change, struct aw_error *err)
 {
@@ -166,7 +186,7 @@ static enum operator_result make_change(struct side *side, const struct row *row
         .time = event.time,
     };
     if (AW_LIKELY(change->record_key.data != NULL || row->kind == ROW_DROPPED))
-        return OPERATOR_DONE;
+        return find_sort_key(side, row, index, &change->sort_key, err);
     aw_error_set(err, AW_ERROR_NO_KEY, "it has no key, and this side is a table of one row a key");
     return OPERATOR_BAD;
 }
@@ -328,6 +348,7 @@ static void destroy(struct stream_operator *self)
     for (size_t i = 0; i < BATCH_ROWS; i++) {
         aw_buffer_free(&side->match_texts[i]);
         aw_buffer_free(&side->key_texts[i]);
+        aw_buffer_free(&side->sort_keys[i]);
     }
     aw_buffer_free(&side->scratch);
     aw_workspace_destroy(side->matcher.workspace);

@@ -35,6 +35,7 @@ struct side {
     struct batch batch;
     struct aw_buffer match_texts[BATCH_ROWS];
     struct aw_buffer key_texts[BATCH_ROWS];
+    struct aw_buffer sort_keys[BATCH_ROWS];
     struct aw_buffer scratch;
 
     bool has_seen_a_key;

@@ -50,6 +50,62 @@ def test_live_rows_of_every_version_are_collected_by_key(rig: Rig) -> None:
     assert (side["collect"], side["keys"]) == (True, 3)
 
 
+def test_rows_are_ordered_by_value_with_nulls_last_and_then_by_key(rig: Rig) -> None:
+    orders, lines, out = topics(rig)
+    rows = {"a": None, "b": 10, "c": 9, "d": -1, "f": 9, "ee": 9, "gone": 1}
+    for key, number in rows.items():
+        lines.send({"order": 1, "no": number, "sku": key}, key=key.encode(), partition=0)
+    lines.send({"order": 1, "no": 1, "sku": "cancelled"}, key=b"gone", partition=0)
+    orders.send({"id": 1})
+    order_by = ["no", "-length(sku)"]
+    service = rig.start(
+        collect(rig, orders, lines, out, order_by=order_by, where="sku <> 'cancelled'")
+    )
+    out.await_records(1)
+    lines.send({"order": 1, "no": 0, "sku": "b"}, key=b"b", partition=0)
+    orders.send({"id": 1})
+    out.await_records(2)
+    assert skus(out) == [["d", "ee", "c", "f", "b", "a"], ["d", "b", "ee", "c", "f", "a"]]
+    service.stop()
+
+
+def test_rows_are_sorted_anew_when_the_type_of_their_order_changes(rig: Rig) -> None:
+    orders, lines, out = topics(rig)
+    rig.registry.set_level(lines.subject, "NONE")
+    for number in (9, 10):
+        lines.send({"order": 1, "no": number, "sku": str(number)}, key=str(number).encode())
+    orders.send({"id": 1})
+    rig.start(collect(rig, orders, lines, out, order_by="no", fields=["sku"]))
+    out.await_records(1)
+    lines.register(record("Line", order="int", no="string", sku="string"))
+    lines.send({"order": 1, "no": "5", "sku": "5"}, key=b"5")
+    orders.send({"id": 1})
+    out.await_records(2)
+    assert skus(out) == [["9", "10"], ["10", "5", "9"]]
+
+
+def test_expressions_and_later_sides_read_the_array(rig: Rig) -> None:
+    orders, lines, out = topics(rig)
+    products = rig.topic("products", record("Product", sku="string", title="string"))
+    products.send({"sku": "x", "title": "first"})
+    lines.send({"order": 1, "no": 2, "sku": "y"}, key=b"a")
+    lines.send({"order": 1, "no": 1, "sku": "x"}, key=b"b")
+    orders.send({"id": 1}, {"id": 2})
+    job = collect(rig, orders, lines, out, order_by="no")
+    match = {"stream": "lines.sku", "side": "sku"}
+    product = {"topic": products, "match": match, "fields": ["title"]}
+    job.update(
+        sides=[*job.settings["sides"], product],
+        output={"compute": {"count": "cardinality(lines)"}, "drop": ["lines"]},
+    )
+    assert "not into an array" in rig.command("plan", job, status=2).stderr
+    rig.run(job, "--set", "sides.1.match.stream=lines[1].sku")
+    assert out.values() == [
+        {"id": 1, "title": "first", "count": 2},
+        {"id": 2, "title": None, "count": 0},
+    ]
+
+
 def test_an_array_that_does_not_fit_is_a_bad_record_that_names_its_key(rig: Rig) -> None:
     orders, lines, out = topics(rig, **{"max.message.bytes": 100_000})
     dead = rig.topic("dead")
@@ -99,6 +155,8 @@ def test_a_published_array_does_not_become_a_record(rig: Rig) -> None:
         ({"match": "key"}, "needs a `match` by fields"),
         ({"match": None}, "needs a `match` by fields"),
         ({"as_of": "event_time"}, "needs `as_of: now`"),
+        ({"collect": False, "order_by": "no"}, "sides.0.order_by: orders collected rows"),
+        ({"order_by": "no desc"}, "sides.0.order_by"),
         ({"collect": "yes"}, "`false` or `true`"),
     ],
 )

@@ -36,6 +36,7 @@ static const char *name_form(const struct setting *setting)
         [SETTING_CASTS] = "casts",
         [SETTING_EXPRESSION] = "expression",
         [SETTING_EXPRESSIONS] = "expressions",
+        [SETTING_EXPRESSION_LIST] = "expression_list",
         [SETTING_VARS] = "vars",
         [SETTING_POSITION] = "position",
         [SETTING_MATCH] = "match",

@@ -82,6 +82,7 @@ def alternatives(tables: Tables, setting: Setting) -> list[Schema]:
         "subjects": [texts],
         "paths": [texts],
         "match_paths": [TEXT, texts],
+        "expression_list": [TEXT, texts],
         "renames": [map_of([*spelled(NAME), UNSET])],
         "casts": [map_of([{"enum": setting.words}, *spelled(r"decimal *\([0-9, ]+\)"), UNSET])],
         "expression": [TEXT],

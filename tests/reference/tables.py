@@ -55,6 +55,7 @@ class Setting:
             "subjects": "list of text",
             "paths": "list of paths",
             "match_paths": "expression or list of them",
+            "expression_list": "expression or list of expressions",
             "renames": "`{PATH: NAME}`",
             "casts": "`{PATH: TYPE}`",
             "expressions": "`{NAME: EXPRESSION}`",
