@@ -166,6 +166,7 @@ bool aw_find_in_inputs(struct aw_arena *arena, struct aw_folded folded,
         return true;
     const struct aw_reconcile_detail *detail = folded.detail;
     struct aw_trails *trails = aw_arena_allocate(arena, 1, sizeof *trails);
+    trails->lacking = inputs.may_be_absent;
     for (size_t i = 0; i < detail->subject_count; i++) {
         const struct subject *subject = &detail->subjects[i];
         if (subject->input_index - inputs.first < inputs.count)
@@ -415,6 +416,38 @@ const struct aw_mapping *aw_projection(struct aw_arena *arena, const struct aw_f
         }
     }
     return mapping;
+}
+
+struct aw_origin aw_found_origin(const struct aw_found *value, size_t input)
+{
+    const struct aw_trails *trails = value->trails;
+    struct aw_origin origin = {.is_topic = trails->slot == NULL && trails->collected == NULL};
+    for (const struct trail *trail = trails->items; trail < trails->items + trails->count;
+         trail++) {
+        const struct subject *subject = trail->subject;
+        if (trail->end == NULL || trail->length == 0 ||
+            (value->share == 0 && subject->input_index != input))
+            continue;
+        const struct strand *strand = trail->strands[0];
+        return (struct aw_origin){.strand = strand,
+                                  .input = subject->input_index,
+                                  .is_computed = strand->is_computed || subject->is_computed,
+                                  .is_of_output = subject->is_computed,
+                                  .computed = (size_t)strand->shape->members->position,
+                                  .value = value,
+                                  .trail = trail};
+    }
+    return origin;
+}
+
+const struct aw_mapping *aw_projection_below(struct aw_arena *arena, struct aw_origin origin,
+                                             const struct member *member)
+{
+    struct descent descent = {.mapper = {.arena = arena, .subject = origin.trail->subject},
+                              .trail = origin.trail,
+                              .slot = origin.value->trails->slot,
+                              .holder = holder_of(arena, origin.value->type)};
+    return descend(&descent, 1, member);
 }
 
 const struct aw_mapping *aw_empty_projection(struct aw_arena *arena, const struct aw_type *schema)

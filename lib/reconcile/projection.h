@@ -36,6 +36,7 @@ struct aw_input_range {
     size_t first;
     size_t count;
     bool after_casts;
+    bool may_be_absent; /* as a record's key may be */
 };
 
 /* Among the inputs' own fields, selected or not, by any name that they have had. Like the next, it
@@ -56,6 +57,26 @@ AW_MUST_USE bool aw_find_in_row(struct aw_arena *arena, const struct aw_reconcil
 AW_MUST_USE const struct aw_mapping *aw_projection(struct aw_arena *arena,
                                                    const struct aw_found *values, size_t count,
                                                    size_t input, size_t writer);
+
+/* The top-level field that a value is, or lies in. */
+struct aw_origin {
+    const struct strand *strand; /* NULL if there is none, as in an input that lacks it */
+    size_t input;                /* that has it */
+    bool is_topic;               /* it is `source_field` */
+    bool is_computed;
+    bool is_of_output; /* and by `output.compute` */
+    size_t computed;   /* then, its place among the entries */
+    const struct aw_found *value;
+    const struct trail *trail;
+};
+
+/* For a row whose record is of `input`. */
+struct aw_origin aw_found_origin(const struct aw_found *value, size_t input);
+
+/* A mapping to the value from one version of its origin's field. */
+struct member;
+const struct aw_mapping *aw_projection_below(struct aw_arena *arena, struct aw_origin origin,
+                                             const struct member *member);
 
 /* A mapping from any schema to no value at all: its program only checks a record. */
 AW_MUST_USE const struct aw_mapping *aw_empty_projection(struct aw_arena *arena,

@@ -198,6 +198,21 @@ static bool reconcile_keys(struct draft *draft, const struct versions *versions,
     return true;
 }
 
+static bool check_built_key(struct draft *draft, struct registry *registry, struct aw_error *err)
+{
+    struct draft_part *part = &draft->parts[CATALOG_KEY];
+    draft->built_key = built_key_check(&draft->scopes, &draft->steps,
+                                       &draft->parts[CATALOG_VALUE].reconciled, &draft->keys, err);
+    if (draft->built_key == NULL || !draft->built_key->is_record)
+        return draft->built_key != NULL;
+    if (!read_published(part, registry, &draft->arena, err) ||
+        !built_key_reconcile(draft->built_key, draft->job, part->request.published,
+                             &part->reconciled, &draft->arena, err))
+        return false;
+    part->text = text_of_json(&draft->arena, aw_schema_to_json(part->reconciled.output));
+    return true;
+}
+
 struct draft *draft_from_versions(const struct versions *versions, struct aw_error *err)
 {
     if (!versions_suffice(versions, err))
@@ -217,10 +232,13 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
                                       .keys = draft->keys.keys};
     written_keys_warn_of_overwriting(&draft->warnings, versions, &draft->arena);
     if (key_readings_make(&draft->keys, &draft->warnings, &draft->arena, err) &&
+        key_readings_offer(&draft->keys, &draft->parts[CATALOG_KEY].request, &draft->scopes, err) &&
         reconcile_value(draft, versions->registry, err) &&
+        (!job_builds_keys(job) || check_built_key(draft, versions->registry, err)) &&
         (!job_reconciles_keys(job) || reconcile_keys(draft, versions, err)) &&
         matches_resolve(&draft->matches, &draft->scopes, &draft->steps, err) &&
-        compile_collected(draft, err) && compile_computed(draft, err))
+        compile_collected(draft, err) && compile_computed(draft, err) &&
+        key_readings_project(&draft->keys, &draft->scopes, err))
         return draft;
     draft_destroy(draft);
     return NULL;
@@ -265,8 +283,10 @@ bool draft_check_layout(const struct draft *draft, const struct job *job, struct
 json_t *draft_explain(const struct draft *draft, enum catalog_part part)
 {
     json_t *explanation = aw_reconciled_explain(&draft->parts[part].reconciled);
-    if (part == CATALOG_VALUE)
+    if (part == CATALOG_VALUE) {
         steps_explain(&draft->steps, draft->input_count, explanation);
+        built_key_explain(draft->built_key, explanation);
+    }
     return explanation;
 }
 
@@ -278,6 +298,7 @@ void draft_complete_plan(struct draft *draft, struct catalog_plan *plan)
     plan->match_shares = draft->matches.shares;
     plan->collected = draft->collected;
     plan->sides = draft->matches.sides;
+    plan->built_key = draft->built_key;
     plan->step = draft->steps.output;
     plan->computed = &draft->computed;
     plan->computed_share = value->reconciled.share_count - 1;

@@ -2,8 +2,8 @@
  * and writes nothing to it: `plan` shows a draft, and the catalog publishes one. */
 #pragma once
 
+#include "service/catalog/built_key.h"
 #include "service/catalog/events.h"
-#include "service/catalog/key_reading.h"
 #include "service/catalog/matches.h"
 #include "service/catalog/steps.h"
 
@@ -38,6 +38,7 @@ struct draft {
     struct matches matches;
     struct catalog_entry computed; /* for the plan, with `output.compute` */
     struct key_readings keys;
+    struct built_key *built_key; /* or NULL */
     /* With keys that are reconciled: each input's place among those that take part, or SIZE_MAX. */
     const size_t *key_places;
     struct warnings warnings; /* about the subjects and keys; the explanation has the others */

@@ -82,6 +82,9 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
 static bool compile_key(struct draft *draft, size_t input, size_t writer,
                         struct catalog_entry *entry, struct aw_error *err)
 {
+    entry->projections = key_readings_project_version(&draft->scopes, input, writer, err);
+    if (entry->projections == NULL)
+        return false;
     entry->read_program = key_readings_compile(&draft->keys, input, writer, &draft->arena, err);
     size_t place = draft->key_places != NULL ? draft->key_places[input] : SIZE_MAX;
     if (entry->read_program == NULL || place == SIZE_MAX) {

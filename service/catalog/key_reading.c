@@ -3,15 +3,24 @@
 #include "lib/reconcile/key_form.h"
 
 /* A format with no schema is one version of a primitive type. */
+static struct aw_reconcile_input describe_format(struct aw_arena *arena, const char *topic,
+                                                 enum job_key_format format)
+{
+    static const enum aw_kind kinds[] = {[JOB_KEY_BYTES] = AW_NULL,
+                                         [JOB_KEY_STRING] = AW_STRING,
+                                         [JOB_KEY_INT] = AW_INT,
+                                         [JOB_KEY_LONG] = AW_LONG,
+                                         [JOB_KEY_AVRO] = AW_NULL};
+    struct aw_writer *writer = aw_arena_allocate(arena, 1, sizeof *writer);
+    *writer = (struct aw_writer){aw_type_primitive(kinds[format]), topic, 1};
+    return (struct aw_reconcile_input){.topic = topic, .writers = writer, .writer_count = 1};
+}
+
 static bool fold_format(struct aw_arena *arena, const char *topic, enum job_key_format format,
                         struct aw_reconciled *folded, struct aw_error *err)
 {
-    static const enum aw_kind kinds[] = {
-        [JOB_KEY_STRING] = AW_STRING, [JOB_KEY_INT] = AW_INT, [JOB_KEY_LONG] = AW_LONG};
-    struct aw_writer *writer = aw_arena_allocate(arena, 1, sizeof *writer);
-    *writer = (struct aw_writer){aw_type_primitive(kinds[format]), topic, 1};
     struct aw_reconcile_input *input = aw_arena_allocate(arena, 1, sizeof *input);
-    *input = (struct aw_reconcile_input){.topic = topic, .writers = writer, .writer_count = 1};
+    *input = describe_format(arena, topic, format);
     return aw_key_fold(arena, input, folded, err);
 }
 
@@ -144,6 +153,49 @@ bool key_readings_make(struct key_readings *readings, struct warnings *warnings,
         if (readings->topics[i].settings->role == JOB_INPUT &&
             !make_searches(readings, i, warnings, arena, err))
             return blame(readings, i, err);
+    }
+    return true;
+}
+
+bool key_readings_offer(const struct key_readings *readings,
+                        const struct aw_reconcile_request *request, struct scopes *scopes,
+                        struct aw_error *err)
+{
+    if (!job_has_expressions(scopes->job))
+        return true;
+    struct aw_arena *arena = scopes->arena;
+    struct aw_reconcile_input *inputs = aw_arena_allocate(arena, readings->count, sizeof *inputs);
+    bool *has_key = aw_arena_allocate(arena, readings->count, sizeof *has_key);
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct catalog_topic *topic = &readings->topics[i];
+        has_key[i] = readings->keys[i].type != NULL;
+        inputs[i] = readings->inputs[i].writer_count > 0
+                        ? readings->inputs[i]
+                        : describe_format(arena, topic->name, topic->settings->key_format);
+    }
+    scopes->has_key = has_key;
+    struct aw_reconcile_request all = *request;
+    all.inputs = inputs;
+    return aw_fold_inputs(arena, &all, &scopes->folded[AW_EXPR_KEY], err);
+}
+
+const struct aw_program **key_readings_project_version(const struct scopes *scopes, size_t input,
+                                                       size_t writer, struct aw_error *err)
+{
+    const struct aw_program **programs =
+        aw_arena_allocate(scopes->arena, scopes->source_count, sizeof *programs);
+    struct scope_writer key = {.root = AW_EXPR_KEY, .input = input, .writer = writer};
+    return scopes_compile(scopes, key, programs, err) ? programs : NULL;
+}
+
+bool key_readings_project(const struct key_readings *readings, const struct scopes *scopes,
+                          struct aw_error *err)
+{
+    for (size_t i = 0; i < readings->count; i++) {
+        struct catalog_key *key = &readings->keys[i];
+        if (key->type != NULL && readings->inputs[i].writer_count == 0 &&
+            (key->projections = key_readings_project_version(scopes, i, 0, err)) == NULL)
+            return false;
     }
     return true;
 }

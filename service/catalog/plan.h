@@ -98,6 +98,8 @@ struct catalog_key {
     const struct aw_program *form_program; /* from `type` to the compared form */
     const char *signature; /* differs from an earlier plan's if compared forms may have changed */
     const struct catalog_key_search *searches; /* an input's: one for each side */
+    const struct aw_program **projections;     /* as an entry's, for a format with no schema */
+    const struct key_recipe *recipe;           /* an input's, with `output.key` */
 };
 
 /* The output as it stands. */
@@ -105,7 +107,7 @@ struct catalog_plan {
     uint64_t generation; /* rises with each new plan */
     uint32_t value_id;
     int value_version; /* 0 if the registry does not say */
-    uint32_t key_id;   /* with `keys: avro`, except in an enrichment */
+    uint32_t key_id;   /* if the keys are written in `key_schema` */
     const struct aw_type *value_schema;
     const struct aw_type *key_schema;
     /* With sides or `output.compute`, else NULL. A row's share 0 is the input's record, and share 1
@@ -117,5 +119,6 @@ struct catalog_plan {
     const struct catalog_step *step;      /* the output's, or NULL */
     const struct catalog_entry *computed; /* of the record of `output.compute`'s results */
     size_t computed_share;                /* the last */
+    const struct built_key *built_key;    /* or NULL */
     const char *explanation;              /* the field plan, as JSON */
 };

@@ -41,8 +41,12 @@ static bool has_plain_input(const struct scope *scope)
 /* Why the scope has no such root, or NULL. */
 static const char *refuse_root(const struct scope *scope, enum aw_expr_root root)
 {
-    if (root == AW_EXPR_KEY)
-        return "needs `key_format`";
+    for (size_t i = 0; root == AW_EXPR_KEY && i < scope->inputs.count; i++) {
+        if (!scope->owner->has_key[scope->inputs.first + i])
+            return scope->inputs.count > 1
+                       ? "needs a `key_format` other than `bytes` on every input"
+                       : "needs a `key_format` other than `bytes`";
+    }
     bool is_of_event = root == AW_EXPR_EVENT || root == AW_EXPR_OP;
     return is_of_event && find_placeholder(scope) == NULL ? "needs `unwrap: debezium`" : NULL;
 }
@@ -54,8 +58,10 @@ static bool find_value(const struct scope *scope, const struct aw_expr_reference
     struct aw_names path = {reference->path, reference->length};
     if (reference->root == AW_EXPR_ROW && scope->row != NULL)
         return aw_find_in_row(scopes->arena, scope->row, scope->share_count, path, found, err);
-    return aw_find_in_inputs(scopes->arena, scopes->folded[reference->root], scope->inputs, path,
-                             found, err);
+    struct aw_input_range inputs = scope->inputs;
+    inputs.may_be_absent = reference->root == AW_EXPR_KEY;
+    return aw_find_in_inputs(scopes->arena, scopes->folded[reference->root], inputs, path, found,
+                             err);
 }
 
 static struct scope_place add_value(struct scope *scope, const struct aw_expr_reference *reference,
@@ -194,7 +200,10 @@ bool scopes_compile(const struct scopes *scopes, struct scope_writer writer,
             const struct aw_mapping *mapping = scope_projection(scope, source, writer);
             if (mapping == NULL)
                 continue;
-            programs[source->number] = aw_program_compile_glance(scopes->arena, mapping, err);
+            /* Nothing else checks the rest of a key. */
+            programs[source->number] = source->root == AW_EXPR_KEY
+                                           ? aw_program_compile(scopes->arena, mapping, err)
+                                           : aw_program_compile_glance(scopes->arena, mapping, err);
             if (programs[source->number] == NULL)
                 return false;
         }

@@ -48,6 +48,7 @@ struct scopes {
      * none here is refused. */
     struct aw_folded folded[AW_EXPR_EVENT + 1];
     const char **placeholders; /* by input; NULL for one without `unwrap` */
+    const bool *has_key;       /* by input: whether its keys are read */
     struct scope **items;
     size_t count;
     size_t source_count;

@@ -54,7 +54,7 @@ static bool keys_meet(const struct job *job, const struct input_versions *input)
     const struct job_input *settings = input->topic.settings;
     if (settings->role != JOB_INPUT)
         return settings->match.kind == JOB_MATCH_KEY && settings->key_format == JOB_KEY_BYTES;
-    return !job_matches_by_key(job) || settings->key_format == JOB_KEY_BYTES;
+    return job_matches_by_key(job) ? settings->key_format == JOB_KEY_BYTES : !job_builds_keys(job);
 }
 
 void warnings_add_keys(struct warnings *warnings, const struct versions *versions,

@@ -75,7 +75,7 @@ static bool keeps_keys_of_several_inputs(const struct job *job)
     size_t count = 0;
     for (size_t i = 0; i < job->input_count; i++)
         count += job->inputs[i].pattern != NULL ? 2 : !job_is_side(job, i);
-    return count > 1;
+    return count > 1 && !job_builds_keys(job);
 }
 
 bool written_keys_depend_on_compaction(const struct job *job)
@@ -89,7 +89,7 @@ void written_keys_warn_of_overwriting(struct warnings *warnings, const struct ve
     size_t count = 0;
     for (size_t i = 0; i < versions->input_count; i++)
         count += versions->inputs[i]->topic.settings->role == JOB_INPUT;
-    if (count < 2 || versions->output_compaction != COMPACTION_ON)
+    if (count < 2 || versions->output_compaction != COMPACTION_ON || job_builds_keys(versions->job))
         return;
     warnings_add(warnings, arena, "keys",
                  aw_arena_printf(arena,
@@ -131,7 +131,7 @@ void written_keys_register_passed(struct warnings *warnings, const struct versio
                                   struct aw_arena *arena)
 {
     const struct job *job = versions->job;
-    if (job->mode != JOB_ENRICH)
+    if (job->mode != JOB_ENRICH || job_builds_keys(job))
         return;
     /* An enrichment has no patterns, so its inputs are the job's. */
     const struct input_versions *stream = versions->inputs[job->enrich.stream];

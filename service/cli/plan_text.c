@@ -271,7 +271,7 @@ static void write_expressions(const json_t *list, struct aw_buffer *out)
             grid_add(&grid, line);
         }
     }
-    aw_buffer_append_text(out, "Filters and computed fields\n\n");
+    aw_buffer_append_text(out, "Expressions\n\n");
     grid_write(&grid, out);
     aw_buffer_append_byte(out, '\n');
 }

@@ -8,6 +8,7 @@
 #include "lib/transcode/program.h"
 #include "service/base/text.h"
 #include "service/cli/envelope.h"
+#include "service/operators/record_key.h"
 
 /* RFC 3339 ends here, and a producer that stamps microseconds is far beyond. */
 #define YEAR_10000_MS 253402300800000
@@ -170,11 +171,41 @@ static void append_headers(struct printer *printer, struct headers headers, bool
     line->size = shown > 0 ? line->size : start;
 }
 
+/* Of the keys that are written, or that dead letters keep. */
+static enum job_key_format key_format_of(const struct printer *printer)
+{
+    const struct job *job = printer->job;
+    if (printer->destination == TO_OUTPUT && job_builds_keys(job))
+        return job->output.key.is_record ? JOB_KEY_AVRO : JOB_KEY_STRING;
+    enum job_key_format format =
+        job->inputs[job->mode == JOB_ENRICH ? job->enrich.stream : 0].key_format;
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (!job_is_side(job, i) && job->inputs[i].key_format != format)
+            return job->keys == JOB_KEYS_AVRO ? JOB_KEY_AVRO : JOB_KEY_BYTES;
+    }
+    return format;
+}
+
+static void append_integer(struct printer *printer, struct aw_bytes key, size_t size)
+{
+    int64_t number = 0;
+    if (key_read_integer(key, size, &number))
+        aw_buffer_printf(&printer->line, "%" PRId64, number);
+    else
+        append_base64(printer, key, &printer->line);
+}
+
 static enum decoding append_key(struct printer *printer, const struct record *record,
                                 struct headers headers, struct aw_error *err)
 {
     begin_member(&printer->line, ENVELOPE_KEY);
-    if (printer->job->keys != JOB_KEYS_AVRO) {
+    enum job_key_format format = key_format_of(printer);
+    if (format == JOB_KEY_INT || format == JOB_KEY_LONG) {
+        append_integer(printer, record->key,
+                       format == JOB_KEY_INT ? sizeof(int32_t) : sizeof(int64_t));
+        return UNDECODED;
+    }
+    if (format != JOB_KEY_AVRO) {
         append_raw(printer, record->key, &printer->line);
         return UNDECODED;
     }

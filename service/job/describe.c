@@ -101,6 +101,12 @@ static json_t *describe_expression_list(const struct job_expressions *list)
     return array;
 }
 
+static json_t *describe_key(const struct job_key *key)
+{
+    return key->is_record || key->parts.count == 0 ? describe_expressions(&key->parts)
+                                                   : describe_expression(key->parts.items->expr);
+}
+
 static json_t *describe_position(const struct setting *setting, const struct job_position *position)
 {
     if (position->kind == JOB_AT_TIME)
@@ -186,6 +192,8 @@ static json_t *describe_value(const struct described *described, const struct se
         return describe_expressions(member);
     case SETTING_EXPRESSION_LIST:
         return describe_expression_list(member);
+    case SETTING_KEY:
+        return describe_key(member);
     case SETTING_VARS:
     case SETTING_HEADERS:
     case SETTING_KAFKA:

@@ -60,6 +60,23 @@ bool job_read_expressions(const struct job_reader *reader, const struct node *no
     return true;
 }
 
+bool job_read_key(const struct job_reader *reader, const struct node *node, struct job_key *key)
+{
+    if (node->kind == NODE_LIST)
+        return NODE_FAIL(node, reader->err,
+                         "expected an expression, or a map of names to expressions\n"
+                         "  for a key of several fields, write {shop: shop, id: id}");
+    key->is_record = node->kind == NODE_MAP;
+    if (key->is_record)
+        return job_read_expressions(reader, node, &key->parts) &&
+               (key->parts.count > 0 ||
+                NODE_FAIL(node, reader->err,
+                          "the key has no fields\n  name at least one, or remove it"));
+    key->parts.items = aw_arena_allocate(&reader->job->arena, 1, sizeof *key->parts.items);
+    key->parts.count = 1;
+    return job_read_expression(reader, node, &key->parts.items->expr);
+}
+
 /* Schemas are read leniently, so `order-id` and `unit price` can be the names of fields. */
 static bool is_path(const char *text)
 {

@@ -14,6 +14,10 @@ AW_MUST_USE bool job_read_expressions(const struct job_reader *reader, const str
 AW_MUST_USE bool job_read_expression_list(const struct job_reader *reader, const struct node *node,
                                           struct job_expressions *list);
 
+/* One expression, or such a map. */
+AW_MUST_USE bool job_read_key(const struct job_reader *reader, const struct node *node,
+                              struct job_key *key);
+
 /* One part or a list. `texts` is the match's `stream_paths` or its `side_paths`. */
 AW_MUST_USE bool job_read_match_half(const struct job_reader *reader, const struct node *node,
                                      struct job_match *match, const char ***texts);

@@ -108,6 +108,12 @@ static inline bool job_step_is_used(const struct job_step *step)
     return step->where != NULL || step->compute.count > 0;
 }
 
+/* `output.key`. With no parts, records keep their keys. */
+struct job_key {
+    struct job_expressions parts; /* the one of a text has no name */
+    bool is_record;
+};
+
 struct job_offset {
     int32_t partition;
     int64_t offset;
@@ -155,6 +161,7 @@ struct job_input {
     const char **subjects; /* with a pattern, only those that were given */
     size_t subject_count;
     enum job_key_format key_format;
+    bool is_rekeyed;       /* by `output.key` */
     bool names_key_format; /* and so did not take it from `keys` */
     enum aw_framing framing;
     enum job_unwrap unwrap;
@@ -216,6 +223,7 @@ struct job {
         size_t drop_count;
         struct job_step step;
         enum job_on_filtered on_filtered;
+        struct job_key key;
     } output;
     struct {
         const char *topic;
@@ -298,6 +306,11 @@ bool job_is_topic_name(const char *text);
 /* The first input whose pattern takes this topic, or NULL. No pattern takes the output, the dead
  * letters, one of Kafka's internal topics, or a topic that an input names. It may take a side's. */
 const struct job_input *job_pattern_for(const struct job *job, const char *topic);
+
+static inline bool job_builds_keys(const struct job *job)
+{
+    return job->output.key.parts.count > 0;
+}
 
 /* Whether the inputs' Avro keys are written again, in one schema. */
 bool job_reconciles_keys(const struct job *job);

@@ -82,7 +82,8 @@ const struct setting settings[] = {
      .derived = "`[TOPIC-value]`", .help = "The subjects that hold the topic's value schemas."},
     {"inputs[].key_format", SETTING_WORD, INPUT(key_format),
      WORDS("bytes", "string", "int", "long", "avro"), .derived = "the job's `keys`",
-     .help = "How to read the topic's keys, so that they compare by value. `int` and `long` are "
+     .help = "How to read the topic's keys, for `$key` and so that they compare by value. `int` "
+             "and `long` are "
              "big-endian. It does not change the keys that are written."},
     {"inputs[].framing", SETTING_WORD, INPUT(framing), WORDS("confluent", "apicurio"),
      .fallback = "confluent",
@@ -193,6 +194,10 @@ const struct setting settings[] = {
     {"output.compute", SETTING_EXPRESSIONS, JOB(output.step.compute),
      .help = "Top-level fields made from the whole row. Each replaces a field of its name, or else "
              "comes last."},
+    {"output.key", SETTING_KEY, JOB(output.key), .derived = "the record's own",
+     .help = "A new key, made from the whole row and `output.compute`'s results. One expression "
+             "gives its text form. A map gives an Avro record, registered as `TOPIC-key`, whose "
+             "schema never changes."},
     {"output.on_filtered", SETTING_WORD, JOB(output.on_filtered), WORDS("drop", "tombstone"),
      .fallback = "drop",
      .help = "What a keyed record gives if `where`, `output.where` or `on_miss: drop` removes it. "

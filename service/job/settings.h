@@ -26,6 +26,7 @@ enum setting_form {
     SETTING_EXPRESSION,      /* a struct aw_expr * */
     SETTING_EXPRESSIONS,     /* a struct job_expressions */
     SETTING_EXPRESSION_LIST, /* the same, with no names */
+    SETTING_KEY,
     SETTING_VARS,
     SETTING_POSITION,
     SETTING_MATCH,

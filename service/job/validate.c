@@ -152,6 +152,7 @@ static bool validate_input(const struct job_reader *reader, size_t index, const 
 {
     struct job_input *input = &reader->job->inputs[index];
     complete_subjects(reader->job, input, scratch);
+    input->is_rekeyed = input->role == JOB_INPUT && job_builds_keys(reader->job);
     input->names_key_format = node_find(node, "key_format") != NULL;
     if (!input->names_key_format)
         input->key_format = reader->job->keys == JOB_KEYS_AVRO ? JOB_KEY_AVRO : JOB_KEY_BYTES;

@@ -304,6 +304,8 @@ bool job_read_value(const struct job_reader *reader, const struct setting *setti
         return job_read_expressions(reader, node, member);
     case SETTING_EXPRESSION_LIST:
         return job_read_expression_list(reader, node, member);
+    case SETTING_KEY:
+        return job_read_key(reader, node, member);
     case SETTING_VARS:
         return job_read_vars(reader, node, member);
     case SETTING_RENAMES:

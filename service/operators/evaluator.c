@@ -26,6 +26,7 @@ void evaluator_free(struct evaluator *evaluator)
     free(evaluator->sources);
     aw_buffer_free(&evaluator->arguments);
     aw_buffer_free(&evaluator->scratch);
+    key_reader_free(&evaluator->keys);
     aw_expr_workspace_destroy(evaluator->expressions);
     aw_workspace_destroy(evaluator->programs);
 }
@@ -69,6 +70,23 @@ static bool load_source(struct evaluator *evaluator, const struct scope_source *
                          err);
 }
 
+static enum operator_result load_key(struct evaluator *evaluator, const struct scope_source *source,
+                                     const struct row *row, struct loaded_source *loaded,
+                                     struct aw_error *err)
+{
+    const struct aw_program *const *projections = NULL;
+    struct aw_share key = {0};
+    enum operator_result result =
+        record_key_open(&evaluator->keys, row, &projections, &key.record, err);
+    if (result != OPERATOR_DONE)
+        return result;
+    key.program = projections != NULL ? projections[source->number] : NULL;
+    if (load_source(evaluator, source, key, loaded, err))
+        return OPERATOR_DONE;
+    aw_error_prefix(err, "its key");
+    return OPERATOR_BAD;
+}
+
 enum operator_result evaluator_load(struct evaluator *evaluator, const struct scope *scope,
                                     const struct row *row, struct aw_error *err)
 {
@@ -76,6 +94,13 @@ enum operator_result evaluator_load(struct evaluator *evaluator, const struct sc
         add_sources(evaluator, scope->source_count);
     for (size_t i = 0; i < scope->source_count; i++) {
         const struct scope_source *source = &scope->sources[i];
+        if (source->root == AW_EXPR_KEY) {
+            enum operator_result result =
+                load_key(evaluator, source, row, &evaluator->sources[i], err);
+            if (AW_UNLIKELY(result != OPERATOR_DONE))
+                return result;
+            continue;
+        }
         if (!load_source(evaluator, source, locate(scope, source, row), &evaluator->sources[i],
                          err))
             return OPERATOR_BAD;

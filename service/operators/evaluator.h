@@ -2,7 +2,7 @@
  * allocates nothing once its buffers have grown. A failure of any call is the record's. */
 #pragma once
 
-#include "service/operators/operator.h"
+#include "service/operators/record_key.h"
 
 struct evaluator {
     struct aw_workspace *programs;
@@ -14,6 +14,7 @@ struct evaluator {
     size_t source_capacity;
     struct aw_buffer arguments;
     struct aw_buffer scratch;
+    struct key_reader keys;
     struct aw_expr_record record;
 };
 
@@ -25,6 +26,14 @@ void evaluator_free(struct evaluator *evaluator);
 AW_MUST_USE enum operator_result evaluator_load(struct evaluator *evaluator,
                                                 const struct scope *scope, const struct row *row,
                                                 struct aw_error *err);
+
+/* Puts another value, or with an absent one null, in place of one that was loaded. */
+static inline void evaluator_replace(struct evaluator *evaluator, struct scope_place place,
+                                     struct aw_bytes value)
+{
+    struct aw_expr_argument *values = (void *)evaluator->sources[place.source].values.data;
+    values[place.value] = (struct aw_expr_argument){.value = value};
+}
 
 /* What aw_expr_test, aw_expr_encode and the like take for one of the loaded scope's expressions,
  * with `evaluator->expressions`. It holds until the next call. */

@@ -33,16 +33,24 @@ AW_RARE static enum operator_result refuse(const struct row *row, const char *wa
     return OPERATOR_BAD;
 }
 
-static enum operator_result read_integer(const struct row *row, size_t size, struct aw_buffer *out,
-                                         struct aw_error *err)
+bool key_read_integer(struct aw_bytes key, size_t size, int64_t *number)
 {
-    struct aw_bytes key = row->record->key;
-    if (AW_UNLIKELY(key.size != size))
-        return refuse(row, size == sizeof(int32_t) ? "an int of 4" : "a long of 8", err);
+    if (key.size != size)
+        return false;
     uint64_t bits = key.data[0] >= 0x80 ? UINT64_MAX : 0;
     for (size_t i = 0; i < size; i++)
         bits = bits << 8U | key.data[i];
-    aw_write_long((int64_t)bits, out);
+    *number = (int64_t)bits;
+    return true;
+}
+
+static enum operator_result read_integer(const struct row *row, size_t size, struct aw_buffer *out,
+                                         struct aw_error *err)
+{
+    int64_t number = 0;
+    if (AW_UNLIKELY(!key_read_integer(row->record->key, size, &number)))
+        return refuse(row, size == sizeof(int32_t) ? "an int of 4" : "a long of 8", err);
+    aw_write_long(number, out);
     return OPERATOR_DONE;
 }
 
@@ -68,12 +76,34 @@ static enum operator_result read_key(struct key_reader *reader, const struct row
     return result == OPERATOR_DONE ? run(reader, entry->read_program, body, out, err) : result;
 }
 
-/* NULL while a pattern's topic waits for its subjects. */
-static const struct catalog_key *reading_of(const struct row *row)
+const struct catalog_key *record_key_reading(const struct row *row)
 {
     const struct catalog_key *reading = catalog_key(row->partition->input->schemas);
     row->partition->awaits_schema |= reading == NULL;
     return reading;
+}
+
+enum operator_result record_key_open(struct key_reader *reader, const struct row *row,
+                                     const struct aw_program *const **projections,
+                                     struct aw_bytes *body, struct aw_error *err)
+{
+    enum job_key_format format = row->partition->input->settings->key_format;
+    *projections = NULL;
+    if (row->record->key.data == NULL)
+        return OPERATOR_DONE;
+    if (format == JOB_KEY_AVRO) {
+        const struct catalog_entry *entry = NULL;
+        enum operator_result result = decode_part(row, CATALOG_KEY, &entry, body, err);
+        *projections = result == OPERATOR_DONE ? entry->projections : NULL;
+        return result;
+    }
+    const struct catalog_key *reading = record_key_reading(row);
+    if (AW_UNLIKELY(reading == NULL))
+        return OPERATOR_NOT_YET;
+    enum operator_result result = read_key(reader, row, format, &reader->value, err);
+    *projections = reading->projections;
+    *body = aw_buffer_bytes(&reader->value);
+    return result;
 }
 
 enum operator_result record_key_value(struct key_reader *reader, const struct row *row,
@@ -83,7 +113,7 @@ enum operator_result record_key_value(struct key_reader *reader, const struct ro
     *value = (struct aw_bytes){0};
     if (row->record->key.data == NULL)
         return OPERATOR_DONE;
-    const struct catalog_key *reading = reading_of(row);
+    const struct catalog_key *reading = record_key_reading(row);
     if (AW_UNLIKELY(reading == NULL))
         return OPERATOR_NOT_YET;
     bool lacks_length = reading->type != NULL && reading->type->kind == AW_BYTES;
@@ -123,7 +153,7 @@ enum operator_result record_key_form(struct key_reader *reader, const struct row
     *form = row->record->key;
     if (format == JOB_KEY_BYTES || form->data == NULL)
         return OPERATOR_DONE;
-    const struct catalog_key *reading = reading_of(row);
+    const struct catalog_key *reading = record_key_reading(row);
     if (AW_UNLIKELY(reading == NULL))
         return OPERATOR_NOT_YET;
     enum operator_result result =
@@ -166,7 +196,7 @@ enum operator_result record_key_match(struct key_reader *reader, const struct ro
     *form = row->record->key;
     if (form->data == NULL)
         return OPERATOR_DONE;
-    const struct catalog_key *reading = reading_of(row);
+    const struct catalog_key *reading = record_key_reading(row);
     if (AW_UNLIKELY(reading == NULL))
         return OPERATOR_NOT_YET;
     struct catalog_key_search own = {input->settings->key_format, reading->form_program,

@@ -13,6 +13,18 @@ struct key_reader {
 
 void key_reader_free(struct key_reader *reader);
 
+/* Big-endian, as Java writes it. False unless the key has that size. */
+AW_MUST_USE bool key_read_integer(struct aw_bytes key, size_t size, int64_t *number);
+
+/* How the row's input reads keys. NULL while a pattern's topic waits for its subjects. */
+const struct catalog_key *record_key_reading(const struct row *row);
+
+/* The key as its writer encoded it, with that writer's `projections`; those are NULL for no key. It
+ * holds until the reader's next call. Its format is not `bytes`. */
+AW_MUST_USE enum operator_result record_key_open(struct key_reader *reader, const struct row *row,
+                                                 const struct aw_program *const **projections,
+                                                 struct aw_bytes *body, struct aw_error *err);
+
 /* The key as checked Avro of its input's `catalog_key.type`. Its format is not `bytes`. */
 AW_MUST_USE enum operator_result record_key_value(struct key_reader *reader, const struct row *row,
                                                   struct aw_buffer *room, struct aw_bytes *value,

@@ -10,6 +10,12 @@ enum row_kind {
     ROW_DROPPED, /* it gives no result, and operators only pass it on */
 };
 
+/* A value in its writer's schema. */
+struct row_value {
+    const struct catalog_entry *entry; /* NULL if there is none */
+    struct aw_bytes bytes;
+};
+
 struct row {
     enum row_kind kind;
     struct partition *partition;
@@ -25,6 +31,10 @@ struct row {
      * read.
      */
     bool is_filtered;
+    /* What the row truly was before this record, for `output.key`. A tombstone takes that key. */
+    struct row_value before;
+    /* Or absent. Any other row, even a dropped one, first gives a tombstone for it. */
+    struct aw_bytes former_key;
     struct change_event *event; /* that it was unwrapped from, or NULL */
     int64_t memo; /* an operator's, to be stored in the progress until the next record passes */
     struct aw_bytes *matches; /* if set, the join notes here what it looked up in each side */
@@ -69,6 +79,7 @@ static inline struct aw_bytes row_own_value(const struct row *row)
 /* Without a key, a tombstone would retract nothing, or end a signal. */
 static inline void row_filter_out(struct row *row, enum job_on_filtered on_filtered)
 {
-    row->is_filtered = on_filtered == JOB_FILTERED_TOMBSTONE && row->record->key.data != NULL;
+    bool has_key = row->record->key.data != NULL || row->partition->input->settings->is_rekeyed;
+    row->is_filtered = on_filtered == JOB_FILTERED_TOMBSTONE && has_key;
     row->kind = row->is_filtered ? ROW_TOMBSTONE : ROW_DROPPED;
 }

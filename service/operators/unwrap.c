@@ -124,6 +124,6 @@ struct stream_operator *unwrap_create(const struct job *job)
 {
     struct unwrap *self = aw_allocate(1, sizeof *self);
     self->base = (struct stream_operator){.process = process, .destroy = destroy};
-    (void)job;
+    self->builds_keys = job_builds_keys(job);
     return &self->base;
 }

@@ -80,12 +80,21 @@ enum operator_result encoder_encode(struct stream_operator *self, const struct r
 static enum operator_result write_row(struct encoder *encoder, const struct row *row,
                                       struct aw_error *err)
 {
-    if (row->kind == ROW_DROPPED)
+    if (row->kind == ROW_DROPPED && row->former_key.data == NULL)
         return OPERATOR_DONE;
     struct outgoing result;
     enum operator_result encoded = encoder_encode(&encoder->base, row, &result, err);
-    return encoded == OPERATOR_DONE ? transaction_write(encoder->transaction, &result, err)
-                                    : encoded;
+    if (AW_UNLIKELY(encoded != OPERATOR_DONE))
+        return encoded;
+    if (AW_LIKELY(row->former_key.data == NULL))
+        return transaction_write(encoder->transaction, &result, err);
+    struct outgoing tombstone = result;
+    tombstone.key = row->former_key;
+    tombstone.value = (struct aw_bytes){0};
+    enum operator_result written = transaction_write(encoder->transaction, &tombstone, err);
+    return written == OPERATOR_DONE && row->kind != ROW_DROPPED
+               ? transaction_write_too(encoder->transaction, &result, err)
+               : written;
 }
 
 AW_FLATTEN static enum operator_result process(struct stream_operator *self, struct row *rows,

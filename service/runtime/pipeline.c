@@ -8,6 +8,7 @@
 #include "service/operators/decode.h"
 #include "service/operators/join.h"
 #include "service/operators/last_rows.h"
+#include "service/operators/output_key.h"
 #include "service/operators/unavailable.h"
 #include "service/operators/unwrap.h"
 #include "service/runtime/encoder.h"
@@ -105,7 +106,8 @@ struct pipeline pipeline_build(const struct consumer *consumer,
     struct stream_operator *join =
         job_has_sides(job) ? build_join(consumer, pipeline.state, transaction->sink, &side_count)
                            : NULL;
-    struct stream_operator *encoder = encoder_create(transaction, rewrites_keys);
+    struct stream_operator *encoder =
+        encoder_create(transaction, rewrites_keys || job_builds_keys(job));
     pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
     pipeline.chain = decode_create();
     struct changes_operators changes = {0};
@@ -120,6 +122,8 @@ struct pipeline pipeline_build(const struct consumer *consumer,
         link = add(link, compute_create_for_output(job));
     if (rewrites_keys)
         link = add(link, avro_key_create());
+    if (job_builds_keys(job))
+        link = add(link, output_key_create(job));
     if (unwraps(job, NULL))
         link = add(link, unavailable_create(UNAVAILABLE_IF_WRITTEN));
     if (changes.last != NULL)

@@ -16,6 +16,23 @@ static enum ending fail(struct transaction *transaction, struct aw_error *err)
     return ENDING_FAILED;
 }
 
+enum operator_result transaction_write_too(struct transaction *transaction,
+                                           const struct outgoing *record, struct aw_error *err)
+{
+    enum sink_result result = SINK_RETRY;
+    while ((result = transaction->sink->write(transaction->sink, record, err)) == SINK_RETRY) {
+        aw_error_set(err, AW_ERROR_TRANSIENT, "the producer's queue is full");
+        if (!transaction->keep_trying(transaction->context, err)) {
+            fail(transaction, err);
+            return OPERATOR_FAILED;
+        }
+    }
+    if (result != SINK_DONE)
+        return OPERATOR_BAD;
+    transaction_count(transaction, record);
+    return OPERATOR_DONE;
+}
+
 static void begin_anew(struct transaction *transaction)
 {
     transaction->records = 0;

@@ -29,6 +29,15 @@ struct transaction {
     struct log_throttle abort_log;
 };
 
+static inline void transaction_count(struct transaction *transaction, const struct outgoing *record)
+{
+    transaction->records++;
+    if (AW_LIKELY(record->destination == TO_OUTPUT))
+        transaction->bytes += record->key.size + record->value.size;
+    else
+        transaction->dead_letters++;
+}
+
 /* OPERATOR_BAD if the record cannot be stored, and OPERATOR_NOT_YET while there is no room. */
 static inline enum operator_result transaction_write(struct transaction *transaction,
                                                      const struct outgoing *record,
@@ -39,13 +48,15 @@ static inline enum operator_result transaction_write(struct transaction *transac
     enum sink_result result = transaction->sink->write(transaction->sink, record, err);
     if (AW_UNLIKELY(result != SINK_DONE))
         return result == SINK_REFUSED ? OPERATOR_BAD : OPERATOR_NOT_YET;
-    transaction->records++;
-    if (AW_LIKELY(record->destination == TO_OUTPUT))
-        transaction->bytes += record->key.size + record->value.size;
-    else
-        transaction->dead_letters++;
+    transaction_count(transaction, record);
     return OPERATOR_DONE;
 }
+
+/* For a second result of one input record, which must be in the same transaction as the first. It
+ * waits for room, so it is never OPERATOR_NOT_YET. */
+AW_MUST_USE enum operator_result transaction_write_too(struct transaction *transaction,
+                                                       const struct outgoing *record,
+                                                       struct aw_error *err);
 
 /* Commits what was written together with `offsets`, of which there is at least one. */
 AW_MUST_USE enum ending transaction_commit(struct transaction *transaction,

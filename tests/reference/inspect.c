@@ -37,6 +37,7 @@ static const char *name_form(const struct setting *setting)
         [SETTING_EXPRESSION] = "expression",
         [SETTING_EXPRESSIONS] = "expressions",
         [SETTING_EXPRESSION_LIST] = "expression_list",
+        [SETTING_KEY] = "key",
         [SETTING_VARS] = "vars",
         [SETTING_POSITION] = "position",
         [SETTING_MATCH] = "match",

@@ -87,6 +87,10 @@ def alternatives(tables: Tables, setting: Setting) -> list[Schema]:
         "casts": [map_of([{"enum": setting.words}, *spelled(r"decimal *\([0-9, ]+\)"), UNSET])],
         "expression": [TEXT],
         "expressions": [map_of([TEXT, UNSET], propertyNames={"pattern": f"^{NAME}$"})],
+        "key": [
+            TEXT,
+            map_of([TEXT, UNSET], propertyNames={"pattern": f"^{NAME}$"}, minProperties=1),
+        ],
         "vars": [map_of([TEXT, UNSET], propertyNames={"pattern": f"^{NAME}$"})],
         "position": [
             {"enum": setting.words},

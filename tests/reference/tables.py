@@ -59,6 +59,7 @@ class Setting:
             "renames": "`{PATH: NAME}`",
             "casts": "`{PATH: TYPE}`",
             "expressions": "`{NAME: EXPRESSION}`",
+            "key": "expression, or `{NAME: EXPRESSION}`",
             "vars": "`{NAME: VALUE}`",
             "address": "`HOST:PORT`",
             "headers": "`{NAME: VALUE}`",
