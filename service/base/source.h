@@ -49,6 +49,8 @@ struct source {
     const struct topic_description *(*describe_topics)(struct source *self, struct aw_error *err);
     /* False also when it cannot be known. */
     bool (*is_compacted)(struct source *self, uint32_t topic);
+    /* Whether retention deletes its records. Likewise false when unknown; or NULL. */
+    bool (*expires)(struct source *self, uint32_t topic);
     /* Fails as a whole if one of the partitions has no leader. */
     bool (*find_offsets)(struct source *self, struct offset_query *queries, size_t count,
                          struct aw_error *err);

@@ -8,6 +8,7 @@
 #include "service/cli/commands.h"
 #include "service/cli/pattern_topics.h"
 #include "service/cli/plan_text.h"
+#include "service/job/retention.h"
 #include "service/kafka/topic_settings.h"
 #include "service/runtime/boundaries.h"
 
@@ -99,6 +100,32 @@ static void add_boundaries(struct planner *planner)
         add_failure(planner, &unanswered);
 }
 
+static void add_retention_warnings(struct planner *planner)
+{
+    const struct draft *draft = planner->draft;
+    size_t most = draft->input_count + 1;
+    const struct job_input **inputs = aw_arena_allocate(&planner->arena, most, sizeof *inputs);
+    const char **topics = aw_arena_allocate(&planner->arena, most, sizeof *topics);
+    size_t count = 0;
+    for (size_t i = 0; i < draft->input_count; i++) {
+        if (retention_matters(planner->job, draft->inputs[i].settings)) {
+            inputs[count] = draft->inputs[i].settings;
+            topics[count++] = draft->inputs[i].name;
+        }
+    }
+    if (job_reads_output(planner->job))
+        topics[count++] = planner->job->output.topic;
+    struct topic_settings *settings = aw_arena_allocate(&planner->arena, most, sizeof *settings);
+    topic_settings_ask(planner->job, topics, count, settings);
+    for (size_t i = 0; i < count; i++) {
+        if (!settings[i].expires)
+            continue;
+        char *warning = retention_warning(inputs[i], topics[i]);
+        add_warning(planner, "retention", warning);
+        free(warning);
+    }
+}
+
 static void add_draft(struct planner *planner)
 {
     const struct draft *draft = planner->draft;
@@ -108,6 +135,7 @@ static void add_draft(struct planner *planner)
     add_part(planner, "key", draft, CATALOG_KEY);
     for (size_t i = 0; i < draft->warnings.count; i++)
         add_warning(planner, draft->warnings.items[i].kind, draft->warnings.items[i].message);
+    add_retention_warnings(planner);
 }
 
 static json_t *describe_patterns(const struct planner *planner)

@@ -20,6 +20,7 @@ struct input {
     uint32_t number; /* the source's, and its index in the consumer */
     enum input_state state;
     bool came_later; /* a pattern's, which was not there at launch */
+    bool is_retention_checked;
     uint64_t topic_id;
     int64_t missing_since_ms;
     struct partition **partitions; /* by number; they are added as the topic grows */

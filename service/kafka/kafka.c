@@ -72,6 +72,12 @@ static bool is_compacted(struct source *self, uint32_t topic)
     return topic_settings_fetch(topics->client, topics_name(topics, topic)).compacted;
 }
 
+static bool expires(struct source *self, uint32_t topic)
+{
+    struct topics *topics = topics_of(self);
+    return topic_settings_fetch(topics->client, topics_name(topics, topic)).expires;
+}
+
 static bool find_offsets(struct source *self, struct offset_query *queries, size_t count,
                          struct aw_error *err)
 {
@@ -158,6 +164,7 @@ struct kafka *kafka_connect(const struct job *job, struct aw_error *err)
         .list_topics = list_topics,
         .describe_topics = describe_topics,
         .is_compacted = is_compacted,
+        .expires = expires,
         .find_offsets = find_offsets,
         .read_committed = read_committed,
         .subscribe = subscribe,

@@ -32,6 +32,9 @@ static struct topic_settings read_settings(const rd_kafka_ConfigResource_t *reso
     return (struct topic_settings){
         .max_message_bytes = strtoul(find_value(resource, "max.message.bytes", "0"), NULL, 10),
         .compacted = strstr(find_value(resource, "cleanup.policy", ""), "compact") != NULL,
+        .expires = strstr(find_value(resource, "cleanup.policy", ""), "delete") != NULL &&
+                   (find_value(resource, "retention.ms", "-1")[0] != '-' ||
+                    find_value(resource, "retention.bytes", "-1")[0] != '-'),
         .checks_timestamps =
             strcmp(find_value(resource, "message.timestamp.type", ""), "CreateTime") == 0,
         .timestamp_before_max_ms = timestamp_limit(resource, "message.timestamp.before.max.ms"),
@@ -69,19 +72,28 @@ enum compaction topic_settings_compaction(const struct topic_settings *settings)
     return settings->compacted ? COMPACTION_ON : COMPACTION_OFF;
 }
 
-enum compaction topic_settings_ask_compaction(const struct job *job)
+void topic_settings_ask(const struct job *job, const char *const *names, size_t count,
+                        struct topic_settings *answers)
 {
+    for (size_t i = 0; i < count; i++)
+        answers[i] = (struct topic_settings){0};
     struct client client;
     struct aw_error ignored;
-    if (!client_open(&client, job, &(struct client_recipe){.type = RD_KAFKA_CONSUMER}, &ignored))
-        return COMPACTION_UNKNOWN;
+    if (count == 0 ||
+        !client_open(&client, job, &(struct client_recipe){.type = RD_KAFKA_CONSUMER}, &ignored))
+        return;
     struct topics topics = {.client = &client};
-    topics_add(&topics, job->output.topic);
-    int32_t partition_count = 0;
-    struct topic_settings settings = {0};
-    if (topics_count_partitions(&topics, &partition_count, &ignored))
-        settings = topic_settings_fetch(&client, job->output.topic);
+    topics_add(&topics, names[0]);
+    bool is_up = topics_describe(&topics, &ignored);
+    for (size_t i = 0; is_up && i < count; i++)
+        answers[i] = topic_settings_fetch(&client, names[i]);
     topics_free(&topics);
     client_close(&client);
+}
+
+enum compaction topic_settings_ask_compaction(const struct job *job)
+{
+    struct topic_settings settings;
+    topic_settings_ask(job, &job->output.topic, 1, &settings);
     return topic_settings_compaction(&settings);
 }

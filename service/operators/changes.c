@@ -457,7 +457,7 @@ static bool keys_can_pass(const struct job *job)
     size_t input_count = 0;
     for (size_t i = 0; i < job->input_count; i++)
         input_count += job_is_side(job, i) ? 0 : job->inputs[i].pattern != NULL ? 2 : 1;
-    return input_count > 1;
+    return input_count > 1 || job_builds_keys(job);
 }
 
 struct changes_operators changes_create(const struct changes_setup *setup)

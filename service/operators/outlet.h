@@ -13,7 +13,8 @@ struct outlet {
      * moved. Nothing else would keep a replica that has lost it from committing. */
     enum operator_result (*write)(struct outlet *self, struct partition *partition,
                                   const struct outgoing *record, struct aw_error *err);
-    /* Likewise writes a dead letter, for a row that was made in `poll` and that `err` condemns. */
+    /* Likewise writes a dead letter, for a row that was made in `poll` and that `err` condemns. The
+     * next write is taken even if the transaction is full. */
     enum operator_result (*set_aside)(struct outlet *self, const struct row *row,
                                       struct aw_error *err);
     void (*destroy)(struct outlet *self);

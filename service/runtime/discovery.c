@@ -6,6 +6,7 @@
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
 #include "service/consumer/metadata.h"
+#include "service/job/retention.h"
 
 enum {
     SHORT_INTERVAL_MS = 1000,
@@ -14,12 +15,27 @@ enum {
     TIME_DIVISOR = 50,
 };
 
+static void check_retention(const struct consumer *consumer, struct input *input)
+{
+    struct source *source = consumer->source;
+    input->is_retention_checked = true;
+    if (!retention_matters(consumer->job, input->settings) || source->expires == NULL ||
+        !source->expires(source, input->number))
+        return;
+    char *warning =
+        retention_warning(input != consumer->output ? input->settings : NULL, input->topic);
+    log_write(LOG_LEVEL_WARNING, "%s", warning);
+    free(warning);
+}
+
 static void follow_inputs(struct discovery *discovery)
 {
     struct consumer *consumer = discovery->group->consumer;
     discovery->is_subscribed &= !group_follow_inputs(discovery->group);
     for (size_t i = 0; discovery->catalog != NULL && i < consumer->input_count; i++) {
         struct input *input = consumer->inputs[i];
+        if (input->state == INPUT_PRESENT && !input->is_retention_checked)
+            check_retention(consumer, input);
         if (input->state != INPUT_PRESENT || input->schemas != NULL || input == consumer->output)
             continue;
         input->schemas = catalog_open_input(discovery->catalog, input->settings, input->topic);

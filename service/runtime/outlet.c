@@ -10,6 +10,7 @@ struct own_outlet {
     struct outlet base;
     struct stream_operator *encoder;
     struct dead_letters dead_letters;
+    bool follows_dead_letter;
 };
 
 static enum operator_result encode(struct outlet *self, const struct row *row,
@@ -21,8 +22,12 @@ static enum operator_result encode(struct outlet *self, const struct row *row,
 static enum operator_result write_record(struct outlet *self, struct partition *partition,
                                          const struct outgoing *record, struct aw_error *err)
 {
-    enum operator_result result =
-        transaction_write(((struct own_outlet *)self)->dead_letters.transaction, record, err);
+    struct own_outlet *outlet = (struct own_outlet *)self;
+    struct transaction *transaction = outlet->dead_letters.transaction;
+    enum operator_result result = outlet->follows_dead_letter
+                                      ? transaction_write_too(transaction, record, err)
+                                      : transaction_write(transaction, record, err);
+    outlet->follows_dead_letter = false;
     partition->owes_offset |= result == OPERATOR_DONE;
     return result;
 }
@@ -30,8 +35,9 @@ static enum operator_result write_record(struct outlet *self, struct partition *
 static enum operator_result set_aside(struct outlet *self, const struct row *row,
                                       struct aw_error *err)
 {
-    enum operator_result result =
-        dead_letter_write(&((struct own_outlet *)self)->dead_letters, row, err);
+    struct own_outlet *outlet = (struct own_outlet *)self;
+    enum operator_result result = dead_letter_write(&outlet->dead_letters, row, err);
+    outlet->follows_dead_letter = result == OPERATOR_DONE;
     row->partition->owes_offset |= result == OPERATOR_DONE;
     return result;
 }
