@@ -250,6 +250,14 @@ static bool give_up_key(struct aw_view *view, const struct aw_view_row *row, str
            write_tombstone(view, key, partition, row->offset);
 }
 
+static bool delete_if_unclaimed(struct aw_view *view, struct aw_bytes key)
+{
+    struct aw_written written;
+    return !aw_written_get(view->written, key, &written) || written.owner.data != NULL ||
+           write_tombstone(view, key, written.partition,
+                           MAX(view->partitions[written.partition].next_offset - 1, 0));
+}
+
 static bool claim_key(struct aw_view *view, const struct aw_view_row *row,
                       const struct aw_view_result *result)
 {
@@ -277,6 +285,8 @@ static bool write_difference(struct aw_view *view, const struct aw_view_row *row
     bool has_key = row->record.data != NULL && result->key.data != NULL;
     bool leaves = old_key.data != NULL && !(has_key && aw_bytes_equal(old_key, result->key));
     if ((leaves && !give_up_key(view, row, old_key)) || (has_key && !claim_key(view, row, result)))
+        return false;
+    if (result->forfeited_key.data != NULL && !delete_if_unclaimed(view, result->forfeited_key))
         return false;
     if (view->has_losers)
         aw_references_move(&view->references, view->side_count, row->id, old_key,
@@ -328,11 +338,7 @@ static void check_some_output(struct aw_view *view)
     aw_buffer_append(cursor, view->cursor.data, view->cursor.size);
     bool has_more = view->written->walk(view->written, cursor, keys);
     for (const uint8_t *at = keys->data; keys->size > 0 && at < keys->data + keys->size;) {
-        struct aw_bytes key = aw_unpack_bytes(&at);
-        struct aw_written written;
-        if (aw_written_get(view->written, key, &written) && written.owner.data == NULL &&
-            !write_tombstone(view, key, written.partition,
-                             MAX(view->partitions[written.partition].next_offset - 1, 0)))
+        if (!delete_if_unclaimed(view, aw_unpack_bytes(&at)))
             return;
     }
     view->cursor.size = 0;

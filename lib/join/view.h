@@ -42,6 +42,9 @@ struct aw_view_result {
     const struct aw_bytes *matches; /* what was looked up in each side; absent if nothing was */
     struct aw_bytes key;            /* absent if the row is not in the result */
     uint64_t fingerprint;           /* not 0 */
+    /* Of a row that is bad, the key that it would have had. That is deleted at once if no row has
+     * claimed it, and not only when all have been checked. */
+    struct aw_bytes forfeited_key;
 };
 
 struct aw_view_write {

@@ -132,10 +132,7 @@ static enum operator_result keep_bad_row(struct changes *self, const struct row 
                                          enum row_state state, struct aw_error *err)
 {
     struct aw_view_row kept = row_to_keep(self, row, state);
-    struct row gone = *row;
-    gone.kind = ROW_DROPPED;
-    gone.headers.count = 0;
-    return view_writer_pass(&self->writer, &gone, &kept, true, err);
+    return view_writer_pass_bad(&self->writer, row, &kept, err);
 }
 
 static void name_row(struct changes *self, const struct row *row, struct aw_error *err)

@@ -188,7 +188,8 @@ static uint64_t count_remaining(const struct view_loader *loader, bool assigned)
 
 uint64_t view_loader_remaining(const struct view_loader *loader)
 {
-    if (loader->view->phase != AW_VIEW_RESTORING || loader->assignment->count == 0)
+    if (loader->view->phase != AW_VIEW_RESTORING || !loader->has_begun ||
+        loader->assignment->count == 0)
         return 0;
     return count_remaining(loader, true) +
            (loader->has_read_others ? 0 : count_remaining(loader, false));

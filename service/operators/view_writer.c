@@ -203,15 +203,27 @@ static enum operator_result encode(struct view_writer *writer, const struct row 
     return OPERATOR_DONE;
 }
 
-/* A row whose result is in the output must not be stale there for want of a tombstone. */
-AW_RARE static enum operator_result fail_for_tombstone(struct aw_error *err)
+static void expect_writes(struct view_writer *writer, const struct row *row, bool is_repeat,
+                          struct aw_error *err)
 {
-    aw_error_prefix(err, "cannot write the tombstone of a row that has left the result");
-    err->kind = AW_ERROR_RUNTIME;
+    writer->row = row;
+    writer->is_repeat = is_repeat;
+    writer->takes_now = true;
+    writer->err = err;
+    writer->result = OPERATOR_DONE;
+}
+
+/* Going on without one would leave a stale row in the output. */
+static enum operator_result judge_tombstones(const struct view_writer *writer)
+{
+    if (writer->result != OPERATOR_BAD)
+        return writer->result;
+    aw_error_prefix(writer->err, "cannot write the tombstone of a row that has left the result");
+    writer->err->kind = AW_ERROR_RUNTIME;
     return OPERATOR_FAILED;
 }
 
-/* A key that is read as a table has no row here, but has one in another partition. */
+/* A tombstone cannot delete its key's row in another partition. */
 static void check_deleted_key(struct view_writer *writer, const struct row *row)
 {
     uint32_t number = 0;
@@ -232,24 +244,24 @@ enum operator_result view_writer_pass(struct view_writer *writer, const struct r
         return encoded;
     if (kept->record.data == NULL)
         check_deleted_key(writer, row);
-    writer->row = row;
-    writer->is_repeat = row_is_repeat(row);
+    expect_writes(writer, row, row_is_repeat(row), err);
     writer->takes_now = takes_now;
-    writer->err = err;
-    if (AW_LIKELY(aw_view_pass(writer->view, kept, &result)))
-        return OPERATOR_DONE;
-    bool is_plainest = row->kind != ROW_VALUE && takes_now && row->headers.count == 0;
-    return writer->result == OPERATOR_BAD && is_plainest ? fail_for_tombstone(err) : writer->result;
+    return AW_LIKELY(aw_view_pass(writer->view, kept, &result)) ? OPERATOR_DONE : writer->result;
+}
+
+/* Its tombstone has neither the row's headers nor its time, as those may be what was refused. */
+enum operator_result view_writer_pass_bad(struct view_writer *writer, const struct row *row,
+                                          const struct aw_view_row *kept, struct aw_error *err)
+{
+    struct aw_view_result result = {.matches = row->matches, .forfeited_key = row->key};
+    expect_writes(writer, NULL, row_is_repeat(row), err);
+    return aw_view_pass(writer->view, kept, &result) ? OPERATOR_DONE : judge_tombstones(writer);
 }
 
 enum operator_result view_writer_peek_due(struct view_writer *writer, struct aw_view_row *rows,
                                           size_t *count, struct aw_error *err)
 {
-    writer->row = NULL;
-    writer->is_repeat = true;
-    writer->takes_now = true;
-    writer->err = err;
-    writer->result = OPERATOR_DONE;
+    expect_writes(writer, NULL, true, err);
     *count = aw_view_peek_due(writer->view, rows);
-    return writer->result == OPERATOR_BAD ? fail_for_tombstone(err) : writer->result;
+    return judge_tombstones(writer);
 }

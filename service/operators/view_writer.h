@@ -18,7 +18,7 @@ struct view_writer {
 
     struct aw_arena arena;
     const struct aw_fingerprinter *fingerprinter;
-    const struct row *row; /* being passed; NULL while the view removes keys that are no row's */
+    const struct row *row; /* being passed; NULL for tombstones that take nothing from a row */
     struct outgoing encoded;
     bool is_repeat;
     bool takes_now;
@@ -38,6 +38,12 @@ void view_writer_free(struct view_writer *writer);
 AW_MUST_USE enum operator_result view_writer_pass(struct view_writer *writer, const struct row *row,
                                                   const struct aw_view_row *kept, bool takes_now,
                                                   struct aw_error *err);
+
+/* Passes `kept` with no result, as `row` is bad. */
+AW_MUST_USE enum operator_result view_writer_pass_bad(struct view_writer *writer,
+                                                      const struct row *row,
+                                                      const struct aw_view_row *kept,
+                                                      struct aw_error *err);
 
 /* aw_view_peek_due. */
 AW_MUST_USE enum operator_result view_writer_peek_due(struct view_writer *writer,

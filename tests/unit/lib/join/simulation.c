@@ -179,7 +179,8 @@ static bool pass(struct replica *replica, const struct aw_view_row *row)
     const struct entry *customer = look_up(replica, 0, &order.refers_to, &matches[0], &rooms[0]);
     const struct entry *region =
         customer != NULL ? look_up(replica, 1, &customer->refers_to, &matches[1], &rooms[1]) : NULL;
-    struct aw_view_result result = {matches, {0}, join(&order, customer, region)};
+    struct aw_view_result result = {.matches = matches,
+                                    .fingerprint = join(&order, customer, region)};
     if (result.fingerprint != 0)
         result.key = AW_BYTES_OF(order.output_key);
     bool passed = aw_view_pass(&replica->view, row, &result);
