@@ -25,6 +25,9 @@ struct command_line {
     const char *samples; /* try, as the next two */
     struct flag_values avsc;
     struct flag_values records;
+    const char *to; /* reset, as the next two */
+    const char *input;
+    bool execute;
 };
 
 /* `job` is the operand, loaded with the overrides; the log is already set up from it. SIGPIPE is
@@ -33,6 +36,7 @@ int command_run(const struct job *job, const struct command_line *line);
 int command_plan(const struct job *job, const struct command_line *line);
 int command_try(const struct job *job, const struct command_line *line);
 int command_tail(const struct job *job, const struct command_line *line);
+int command_reset(const struct job *job, const struct command_line *line);
 
 /* Takes no job file, so `job` is NULL. */
 int command_demo(const struct job *job, const struct command_line *line);

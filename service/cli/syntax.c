@@ -21,6 +21,9 @@ const struct command commands[] = {
     {"tail", command_tail, NULL, "Print the committed output as JSON Lines",
      "Prints the output topic from its start to its present end, in the form that try reads. Joins "
      "no group, and commits nothing."},
+    {"reset", command_reset, NULL, "Show or move a stopped job's progress",
+     "Shows where each partition's offset is and where --to would put it, and with --execute moves "
+     "it. An append keeps its heads' ends. Exits 1 while a replica runs."},
     {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", "sides", NULL},
      "Show the service at work, with nothing to set up",
      "Runs the real service on an embedded Kafka cluster and a registry in memory, and shows the "
@@ -47,6 +50,10 @@ const struct flag flags[] = {
      "Also print each record's key, time, partition, offset and headers."},
     {"dead-letters", "tail try", FLAG_SWITCH, LINE(dead_letters), NULL,
      "Print the dead letters instead, with their envelopes."},
+    {"to", "reset", FLAG_VALUE, LINE(to), "POSITION",
+     "Where to go: earliest, latest or an RFC 3339 time. Required."},
+    {"input", "reset", FLAG_VALUE, LINE(input), "TOPIC", "Move only this input."},
+    {"execute", "reset", FLAG_SWITCH, LINE(execute), NULL, "Move the offsets, not just show them."},
     {"set", NULL, FLAG_SET, 0, "PATH=VALUE",
      "Override a setting, as in --set inputs.0.topic=orders. May be repeated."},
     {"set-json", NULL, FLAG_SET_JSON, 0, "PATH=JSON",

@@ -117,8 +117,8 @@ static bool note_out_of_range(struct consumer *consumer, struct partition *parti
     aw_error_set(&consumer->failure, AW_ERROR_RUNTIME,
                  "cannot read %s partition %d at offset %" PRId64 ": it is out of range\n"
                  "  retention has deleted records that were not read, or the topic was recreated; "
-                 "to accept the loss, reset the group's offsets or give the job a new `name`",
-                 partition->input->topic, partition->number, offset);
+                 "to accept the loss, run `avroweld reset JOB --to earliest --input %s`",
+                 partition->input->topic, partition->number, offset, partition->input->topic);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "service/kafka/offsets.h"
 
+#include "lib/base/memory.h"
+
 static rd_kafka_topic_partition_t *add(rd_kafka_topic_partition_list_t *list,
                                        const struct topics *topics, struct topic_partition of)
 {
@@ -81,4 +83,17 @@ bool offsets_read_committed(struct client *client, const struct topics *topics,
         read = read_progress(answer_for(list, i, topics, queries[i].of), &queries[i].progress, err);
     rd_kafka_topic_partition_list_destroy(list);
     return read;
+}
+
+rd_kafka_topic_partition_list_t *offsets_list(const struct committed_offset *offsets, size_t count)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
+    for (size_t i = 0; i < count; i++) {
+        rd_kafka_topic_partition_t *entry =
+            rd_kafka_topic_partition_list_add(list, offsets[i].topic, offsets[i].partition);
+        entry->offset = offsets[i].offset;
+        entry->metadata = aw_copy_text(offsets[i].metadata); /* the list frees it */
+        entry->metadata_size = strlen(offsets[i].metadata);
+    }
+    return list;
 }

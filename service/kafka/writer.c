@@ -5,6 +5,7 @@
 
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
+#include "service/kafka/offsets.h"
 #include "service/kafka/transaction_size.h"
 
 enum {
@@ -317,20 +318,6 @@ static enum sink_result commit_after_delivery(struct writer *writer,
     return abort_or_fail(code, "commit offsets", err);
 }
 
-static rd_kafka_topic_partition_list_t *list_offsets(const struct committed_offset *offsets,
-                                                     size_t count)
-{
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
-    for (size_t i = 0; i < count; i++) {
-        rd_kafka_topic_partition_t *entry =
-            rd_kafka_topic_partition_list_add(list, offsets[i].topic, offsets[i].partition);
-        entry->offset = offsets[i].offset;
-        entry->metadata = aw_copy_text(offsets[i].metadata); /* the list frees it */
-        entry->metadata_size = strlen(offsets[i].metadata);
-    }
-    return list;
-}
-
 static void forget_transaction(struct writer *writer)
 {
     writer->records = 0;
@@ -389,7 +376,7 @@ static enum sink_result writer_commit(struct sink *sink, const struct committed_
         return result;
     if (writer->commit_begun_ms == 0)
         writer->commit_begun_ms = clock_monotonic_ms();
-    rd_kafka_topic_partition_list_t *list = list_offsets(offsets, count);
+    rd_kafka_topic_partition_list_t *list = offsets_list(offsets, count);
     result = is_transactional(writer) ? commit_transaction(writer, list, err)
                                       : commit_after_delivery(writer, list, err);
     rd_kafka_topic_partition_list_destroy(list);

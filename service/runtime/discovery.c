@@ -122,11 +122,14 @@ bool discovery_handle_deletions(struct discovery *discovery, struct aw_error *er
         if (input->state != INPUT_DELETED)
             continue;
         if (input->settings->pattern == NULL)
-            return AW_FAIL(err, AW_ERROR_RUNTIME,
-                           "topic %s was deleted, truncated or made again while it was read\n"
-                           "  records may be lost; once it exists, reset the group's offsets in "
-                           "it, or give the job a new `name`",
-                           input->topic);
+            return AW_FAIL(
+                err, AW_ERROR_RUNTIME,
+                "topic %s was deleted, truncated or made again while it was read\n"
+                "  records may be lost; once it exists, %s",
+                input->topic,
+                input_is_side(input)
+                    ? "start again, and to redo what was joined meanwhile use `avroweld reset`"
+                    : "move its offsets with `avroweld reset JOB --to earliest --input TOPIC`");
         log_write(LOG_LEVEL_WARNING,
                   "%s was deleted, with any records that were not read yet; a new topic of that "
                   "name is read from its start",

@@ -85,13 +85,13 @@ bool group_check_ends(const struct group *group, struct aw_error *err)
             continue;
         const struct aw_progress *committed = group_committed(group, partition);
         if (committed->offset > partition->state.end && !aw_progress_done(committed))
-            return AW_FAIL(err, AW_ERROR_RUNTIME,
-                           "this job has read %s partition %d up to offset %" PRId64
-                           ", but it ends at %" PRId64 "\n"
-                           "  the topic was recreated or truncated; reset the group's offsets, or "
-                           "give the job a new `name`",
-                           partition->input->topic, partition->number, committed->offset,
-                           partition->state.end);
+            return AW_FAIL(
+                err, AW_ERROR_RUNTIME,
+                "this job has read %s partition %d up to offset %" PRId64
+                ", but it ends at %" PRId64 "\n"
+                "  the topic was recreated or truncated; move its offsets with `avroweld reset`",
+                partition->input->topic, partition->number, committed->offset,
+                partition->state.end);
     }
     return true;
 }

@@ -58,23 +58,29 @@ enum ending transaction_abort(struct transaction *transaction, struct aw_error *
     return abort_sink(transaction, err);
 }
 
+struct committed_offset *transaction_list_offsets(const struct partition_progress *offsets,
+                                                  size_t count)
+{
+    struct committed_offset *list = aw_allocate(count, sizeof *list + AW_METADATA_SIZE);
+    char *metadata = (char *)(list + count);
+    for (size_t i = 0; i < count; i++, metadata += AW_METADATA_SIZE) {
+        const struct partition *partition = offsets[i].partition;
+        aw_progress_write_metadata(&offsets[i].progress, metadata);
+        list[i] = (struct committed_offset){partition->input->topic, partition->number,
+                                            offsets[i].progress.offset, metadata};
+    }
+    return list;
+}
+
 static enum sink_result commit_sink(struct transaction *transaction,
                                     const struct partition_progress *offsets, size_t count,
                                     struct aw_error *err)
 {
-    struct committed_offset *list = aw_allocate(count, sizeof *list);
-    char(*metadata)[AW_METADATA_SIZE] = aw_allocate(count, sizeof *metadata);
-    for (size_t i = 0; i < count; i++) {
-        const struct partition *partition = offsets[i].partition;
-        aw_progress_write_metadata(&offsets[i].progress, metadata[i]);
-        list[i] = (struct committed_offset){partition->input->topic, partition->number,
-                                            offsets[i].progress.offset, metadata[i]};
-    }
+    struct committed_offset *list = transaction_list_offsets(offsets, count);
     enum sink_result result = SINK_RETRY;
     do
         result = transaction->sink->commit(transaction->sink, list, count, err);
     while (result == SINK_RETRY && transaction->keep_trying(transaction->context, err));
-    free(metadata);
     free(list);
     return result;
 }

@@ -57,6 +57,9 @@ static inline enum operator_result transaction_write(struct transaction *transac
 AW_MUST_USE enum operator_result transaction_write_too(struct transaction *transaction,
                                                        const struct outgoing *record,
                                                        struct aw_error *err);
+/* As a sink takes them. Release the list with free(). */
+AW_MUST_USE struct committed_offset *
+transaction_list_offsets(const struct partition_progress *offsets, size_t count);
 
 /* Commits what was written together with `offsets`, of which there is at least one. */
 AW_MUST_USE enum ending transaction_commit(struct transaction *transaction,

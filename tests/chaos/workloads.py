@@ -177,7 +177,7 @@ class Append(Workload):
         self._zones = rig.topic("zones", record("Zone", id="long", label="string"))
         self._zones.send_all({"id": n, "label": f"zone {n}"} for n in range(ZONES))
         self._table: dict[bytes, Value] = {}
-        self._gates = []
+        self._gates: list[Producer] = []
         for head in reversed(self.inputs[:-1]):
             self.now_ms += 60_000
             self._change_rates(KEYS)
