@@ -123,11 +123,15 @@ static bool bind_value(struct scope *scope, const struct aw_expr_reference *refe
     return true;
 }
 
-static const struct aw_expr_var *list_vars(struct aw_arena *arena, const struct job_pairs *vars)
+static const struct aw_expr_var *list_vars(struct scopes *scopes)
 {
-    struct aw_expr_var *list = aw_arena_allocate(arena, vars->count, sizeof *list);
+    if (scopes->vars != NULL)
+        return scopes->vars;
+    const struct job_pairs *vars = &scopes->job->vars;
+    struct aw_expr_var *list = aw_arena_allocate(scopes->arena, vars->count, sizeof *list);
     for (size_t i = 0; i < vars->count; i++)
         list[i] = (struct aw_expr_var){vars->items[i].name, vars->items[i].value};
+    scopes->vars = list;
     return list;
 }
 
@@ -150,7 +154,7 @@ const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr
     }
     struct aw_expr_scope *names = aw_arena_allocate(arena, 1, sizeof *names);
     *names = (struct aw_expr_scope){.bindings = bindings,
-                                    .vars = list_vars(arena, &job->vars),
+                                    .vars = list_vars(scope->owner),
                                     .var_count = job->vars.count,
                                     .placeholder = find_placeholder(scope),
                                     .may_lack_op = has_plain_input(scope),

@@ -47,8 +47,9 @@ struct scopes {
     /* By root: the draft's inputs, with their values, keys or events as writers. A root that has
      * none here is refused. */
     struct aw_folded folded[AW_EXPR_EVENT + 1];
-    const char **placeholders; /* by input; NULL for one without `unwrap` */
-    const bool *has_key;       /* by input: whether its keys are read */
+    const char **placeholders;      /* by input; NULL for one without `unwrap` */
+    const bool *has_key;            /* by input: whether its keys are read */
+    const struct aw_expr_var *vars; /* the job's, once an expression is checked */
     struct scope **items;
     size_t count;
     size_t source_count;

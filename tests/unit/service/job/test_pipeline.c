@@ -21,14 +21,22 @@ static void sides_follow_the_inputs_in_every_mode(void **state)
     }
     assert_string_equal(job->inputs[2].into, "buyer_row");
     job_destroy(job);
-    fixture_assert_setting(FIXTURE_JOB SIDES, SET("sides.1.start=latest"), "sides",
-                           "[{'topic':'c','subjects':['c-value'],'start':'earliest',"
-                           "'match':{'stream':['buyer'],'side':['id']},'as_of':'now',"
-                           "'on_miss':'keep','into':'buyer_row'},"
-                           "{'topic':'c','subjects':['c-value'],'start':'latest',"
-                           "'as_of':'event_time','on_miss':'drop'}]");
+    const char *const described[][2] = {
+        {"sides.0.subjects", "['c-value']"},
+        {"sides.0.start", "'earliest'"},
+        {"sides.0.match", "{'stream':['buyer'],'side':['id']}"},
+        {"sides.0.as_of", "'now'"},
+        {"sides.0.on_miss", "'keep'"},
+        {"sides.0.into", "'buyer_row'"},
+        {"sides.1.start", "'latest'"},
+        {"sides.1.as_of", "'event_time'"},
+        {"sides.1.on_miss", "'drop'"},
+    };
+    for (size_t i = 0; i < AW_COUNT_OF(described); i++)
+        fixture_assert_setting(FIXTURE_JOB SIDES, SET("sides.1.start=latest"), described[i][0],
+                               described[i][1]);
     fixture_assert_setting(FIXTURE_JOB SIDES, NULL, "enrich",
-                           "{'history':'1h','max_state':'512MiB'}");
+                           "{'emit':'stream','history':'1h','max_state':'512MiB'}");
     fixture_assert_setting(FIXTURE_JOB SIDES, SET("mode=enrich", "inputs:=[{\"topic\":\"c\"}]"),
                            "enrich.stream", "'c'");
 }

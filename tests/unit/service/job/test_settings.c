@@ -12,10 +12,11 @@ static void defaults_are_filled_in(void **state)
         "'keys':'bytes','kafka':{'bootstrap.servers':'broker:9092'},"
         "'registry':{'url':'http://registry:8081','timeout':'10s'},"
         "'inputs':[{'topic':'a','subjects':['a-value'],'key_format':'bytes',"
-        "'framing':'confluent','start':'earliest'},"
+        "'framing':'confluent','unwrap':'none','start':'earliest'},"
         "{'topic':'b','subjects':['b-value'],'key_format':'bytes',"
-        "'framing':'confluent','start':'earliest'}],"
-        "'schema':{'on_conflict':'string'},'output':{'topic':'out','subject':'out-value'},"
+        "'framing':'confluent','unwrap':'none','start':'earliest'}],"
+        "'schema':{'on_conflict':'string'},"
+        "'output':{'topic':'out','subject':'out-value','on_filtered':'drop'},"
         "'merge':{'order':'arrival'},"
         "'http':{'listen':'0.0.0.0:8080'},'log':{'level':'info','format':'text'}}");
 }
