@@ -1,4 +1,4 @@
-"""Runs all three modes on three brokers through seeded faults, and checks every record."""
+"""Runs every kind of job on three brokers through seeded faults, and checks every record."""
 
 import argparse
 import sys

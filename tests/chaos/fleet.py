@@ -43,7 +43,7 @@ class Fleet:
             self.supervise()
             return not last.running()
 
-        wait_for(finished, f"{self.workload.mode} to catch up")
+        wait_for(finished, f"{self.workload.name} to catch up")
         last.wait(0)
         while self.replicas:
             self.scale_down()

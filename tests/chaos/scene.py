@@ -9,13 +9,14 @@ from typing import Any, Self
 
 from chaos.checker import Violation
 from chaos.fleet import Fleet
+from chaos.view import View
 from chaos.workloads import TICK_MS, Append, Enrich, Merge, Workload
 from harness import Rig, wait_for
 
 SESSION_TIMEOUT_MS = 3000
 TRANSACTION_TIMEOUT_MS = 6000
 
-ALL_MODES = (Merge, Append, Enrich)
+ALL_JOBS = (Merge, Append, Enrich, View)
 
 
 class Scene:
@@ -23,7 +24,7 @@ class Scene:
         self,
         rig: Rig,
         random: Random,
-        modes: Sequence[Callable[[Rig, Random], Workload]] = ALL_MODES,
+        modes: Sequence[Callable[[Rig, Random], Workload]] = ALL_JOBS,
         replicas: int = 2,
         **settings: Any,
     ) -> None:
@@ -62,16 +63,17 @@ class Scene:
         self.advance(1)
         violations = []
         for fleet in self.fleets:
+            fleet.workload.settle(fleet.supervise)
             fleet.drain()
             for kind, detail in fleet.violations + fleet.workload.violations():
-                violations.append(Violation(kind, f"{fleet.workload.mode}: {detail}"))
+                violations.append(Violation(kind, f"{fleet.workload.name}: {detail}"))
         return violations
 
     def totals(self) -> Counter[str]:
         totals: Counter[str] = Counter()
         for fleet in self.fleets:
             workload = fleet.workload
-            totals[f"results of {workload.mode}"] = len(workload.expected.results)
+            totals[f"results of {workload.name}"] = workload.result_count()
             totals["dead letters"] += len(workload.expected.dead_letters)
             totals["new input schemas"] += sum(each.version.number - 1 for each in workload.inputs)
             totals["exits of a fenced replica"] += fleet.fenced_exits

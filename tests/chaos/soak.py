@@ -1,5 +1,5 @@
-"""Runs all three modes through new schemas and rebalances, and watches one lasting replica of each
-for growth in memory and file descriptors."""
+"""Runs every kind of job through new schemas and rebalances, and watches one lasting replica of
+each for growth in memory and file descriptors."""
 
 import argparse
 import sys
@@ -30,7 +30,7 @@ class Sample(NamedTuple):
 
 def soak(target: Target, steps: int) -> dict[str, list[Sample]]:
     fleets = target.scene.fleets
-    lasting = {fleet.workload.mode: fleet.replicas[0] for fleet in fleets}
+    lasting = {fleet.workload.name: fleet.replicas[0] for fleet in fleets}
     samples: dict[str, list[Sample]] = {mode: [] for mode in lasting}
     for step in range(steps):
         # The append reaches its tail in the first quarter, which is not compared.

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -66,6 +67,7 @@ class Input:
 class Workload(ABC):
     """`tick` runs on the feeding thread; the rest, on the main one."""
 
+    name: str
     mode: str
     inputs: list[Input]
 
@@ -73,15 +75,15 @@ class Workload(ABC):
         self.rig = rig
         self.random = random
         self.expected = Expectation()
-        self.out = rig.topic(f"{self.mode}-out", partitions=PARTITIONS)
-        self.dead = rig.topic(f"{self.mode}-dead")
+        self.out = rig.topic(f"{self.name}-out", partitions=PARTITIONS)
+        self.dead = rig.topic(f"{self.name}-dead")
         self.now_ms = int(time.time() * 1000) - 86_400_000
 
     def job(self, **settings: Any) -> Job:
         job = self.rig.job(
             [each.topic for each in self.inputs],
             self.out,
-            self.mode,
+            self.name,
             mode=self.mode,
             dead_letter={"topic": self.dead},
             **settings,
@@ -96,15 +98,21 @@ class Workload(ABC):
     def tick(self) -> None:
         """Enqueues the next few records."""
 
-    @abstractmethod
     def result(self, value: Value, key: bytes) -> Value:
         """What the job makes of a record that is written now, less its null fields."""
+        return value
+
+    def result_count(self) -> int:
+        return len(self.expected.results)
+
+    def settle(self, supervise: Callable[[], None]) -> None:  # noqa: B027 - most need no time
+        """Waits for results that no input record asks for. The feeding has stopped."""
 
     def advance(self, progress: float) -> None:  # noqa: B027 - most modes have no phases
         """Told how much of the round has passed, from 0 to 1."""
 
     def violations(self) -> list[Violation]:
-        results = [_found(r, r.timestamp, _without_nulls(r.value)) for r in self.out.read()]
+        results = [_found(r, r.timestamp, without_nulls(r.value)) for r in self.out.read()]
         # A dead letter has the time of its rejection.
         dead_letters = [_found(r, None, r.data) for r in self.dead.read()]
         return check(self.expected, results, dead_letters)
@@ -140,7 +148,7 @@ class Workload(ABC):
 class Merge(Workload):
     """Two inputs that disagree on the type of `amount`."""
 
-    mode = "merge"
+    name = mode = "merge"
 
     def __init__(self, rig: Rig, random: Random) -> None:
         super().__init__(rig, random)
@@ -165,7 +173,7 @@ class Append(Workload):
     time, further than the history that the join has kept.
     """
 
-    mode = "append"
+    name = mode = "append"
 
     def __init__(self, rig: Rig, random: Random) -> None:
         super().__init__(rig, random)
@@ -228,7 +236,7 @@ class Append(Workload):
 class Enrich(Workload):
     """A table by key, as of event time, with deletes and a history that is soon pruned."""
 
-    mode = "enrich"
+    name = mode = "enrich"
 
     def __init__(self, rig: Rig, random: Random) -> None:
         super().__init__(rig, random)
@@ -262,7 +270,7 @@ class Enrich(Workload):
         return value | self._table.get(key, {})
 
 
-def _without_nulls(value: Value) -> Value:
+def without_nulls(value: Value) -> Value:
     return {name: item for name, item in value.items() if item is not None}
 
 
