@@ -51,6 +51,11 @@ struct source {
     bool (*is_compacted)(struct source *self, uint32_t topic);
     /* Whether retention deletes its records. Likewise false when unknown; or NULL. */
     bool (*expires)(struct source *self, uint32_t topic);
+    /* The next two serve a state on disk, and may be NULL without one. This is how long a tombstone
+     * is sure to stay: INT64_MAX without compaction, and Kafka's default if it cannot be known. */
+    int64_t (*tombstone_life_ms)(struct source *self, uint32_t topic);
+    /* Appends it as text; nothing if the brokers have none. Comes after `describe_topics`. */
+    void (*cluster_id)(struct source *self, struct aw_buffer *id);
     /* Fails as a whole if one of the partitions has no leader. */
     bool (*find_offsets)(struct source *self, struct offset_query *queries, size_t count,
                          struct aw_error *err);

@@ -3,9 +3,11 @@
 #include "service/catalog/catalog.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "lib/avro/oracle.h"
 #include "lib/base/memory.h"
+#include "lib/join/packed.h"
 #include "service/base/clock.h"
 #include "service/catalog/entry.h"
 #include "service/catalog/loader.h"
@@ -15,6 +17,9 @@ struct writer {
     struct catalog_entry entry; /* no program until the current plan has compiled one */
     size_t index;               /* in the current plan's request */
     uint32_t listed_id;         /* 0 if no subject lists it */
+    const struct registry_schema *schema;
+    struct aw_schema_ref found_by; /* first, once it has a schema id */
+    struct writer *found_before;
 };
 
 struct writers {
@@ -24,6 +29,8 @@ struct writers {
     uint32_t last_id;
     struct writer *last_found; /* by `last_id` */
     struct writer *last_recalled;
+    struct writer *newest; /* of those that were ever found */
+    uint32_t former_id;    /* that the next of them had in another process; or 0 */
 };
 
 struct catalog_input {
@@ -156,6 +163,7 @@ static void index_writers(struct catalog_input *input, enum catalog_part which)
             writer = aw_arena_allocate(arena, 1, sizeof *writer);
             aw_table_put(&writers->by_schema, arena, AW_BYTES_OF(versions[i].schema), writer);
         }
+        writer->schema = versions[i].schema;
         writer->index = i;
         writer->entry = (struct catalog_entry){.schema_id = writer->entry.schema_id};
     }
@@ -276,8 +284,14 @@ AW_RARE static void give_schema_id(struct catalog *catalog, struct writers *writ
                                    struct writer *writer, const struct aw_schema_ref *ref)
 {
     uint32_t id = ref->by_guid ? writer->listed_id : ref->id;
+    id = writers->former_id != 0 ? writers->former_id : id;
     if (id == 0 || aw_table_get(&writers->by_schema_id, AW_BYTES_OF(id)) != NULL)
         id = ++catalog->last_made_up_id;
+    if (id > catalog->last_made_up_id)
+        catalog->last_made_up_id = id;
+    writer->found_by = *ref;
+    writer->found_before = writers->newest;
+    writers->newest = writer;
     writer->entry.schema_id = id;
     aw_table_put(&writers->by_schema_id, &catalog->arena, AW_BYTES_OF(id), writer);
 }
@@ -320,6 +334,50 @@ const struct catalog_entry *catalog_recall(struct catalog_input *input, uint32_t
     if (writers->last_recalled == NULL || writers->last_recalled->entry.schema_id != schema_id)
         writers->last_recalled = aw_table_get(&writers->by_schema_id, AW_BYTES_OF(schema_id));
     return &writers->last_recalled->entry;
+}
+
+static uint64_t digest_of(const struct writer *writer)
+{
+    return XXH3_64bits(writer->schema->document, strlen(writer->schema->document));
+}
+
+void catalog_list_found(const struct catalog_input *input, struct aw_buffer *out)
+{
+    for (size_t part = 0; part < CATALOG_PART_COUNT; part++) {
+        for (const struct writer *writer = input->parts[part].newest; writer != NULL;
+             writer = writer->found_before) {
+            const struct aw_schema_ref *ref = &writer->found_by;
+            aw_pack_number(out, part);
+            aw_pack_number(out, writer->entry.schema_id);
+            aw_pack_number(out, digest_of(writer));
+            aw_pack_number(out, ref->is_global);
+            aw_pack_bytes(out, aw_schema_ref_bytes(ref));
+        }
+    }
+}
+
+enum catalog_answer catalog_find_again(struct catalog_input *input, struct aw_bytes listed)
+{
+    for (const uint8_t *at = listed.data; at < listed.data + listed.size;) {
+        enum catalog_part part = (enum catalog_part)aw_unpack_number(&at);
+        uint32_t schema_id = (uint32_t)aw_unpack_number(&at);
+        uint64_t digest = aw_unpack_number(&at);
+        struct aw_schema_ref ref = {.is_global = aw_unpack_number(&at) != 0};
+        struct aw_bytes name = aw_unpack_bytes(&at);
+        ref.by_guid = name.size == AW_GUID_SIZE;
+        memcpy(ref.by_guid ? (void *)ref.guid : &ref.id, name.data, name.size);
+
+        const struct catalog_entry *entry = NULL;
+        struct aw_error unused;
+        input->parts[part].former_id = schema_id;
+        enum catalog_answer answer = catalog_find(input, part, &ref, 0, &entry, &unused);
+        input->parts[part].former_id = 0;
+        if (answer != CATALOG_FOUND)
+            return answer;
+        if (entry->schema_id != schema_id || digest_of((const struct writer *)entry) != digest)
+            return CATALOG_BAD;
+    }
+    return CATALOG_FOUND;
 }
 
 bool catalog_check_first(const struct catalog_plan *plan, const struct catalog_entry *entry,

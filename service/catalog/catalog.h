@@ -61,6 +61,14 @@ const struct catalog_key *catalog_key(const struct catalog_input *input);
 /* The current plan's entry for a side's value that catalog_find has found, under any plan. */
 const struct catalog_entry *catalog_recall(struct catalog_input *input, uint32_t schema_id);
 
+/* Appends, in a form that can be stored, the schemas that catalog_find has found for the input. */
+void catalog_list_found(const struct catalog_input *input, struct aw_buffer *out);
+
+/* Finds all that another process has listed, and gives them the ids that they had there; before any
+ * catalog_find for the input. CATALOG_BAD if one is gone, or is another schema now. */
+AW_MUST_USE enum catalog_answer catalog_find_again(struct catalog_input *input,
+                                                   struct aw_bytes listed);
+
 /* Has avro-c read the first result of each new program. `framed` is the output's value or key, with
  * its prefix. A failure is the job's, not the record's. */
 AW_MUST_USE bool catalog_check_first(const struct catalog_plan *plan,

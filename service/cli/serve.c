@@ -9,8 +9,8 @@
 #include "service/runtime/runtime.h"
 
 static bool run_on_kafka(const struct job *job, struct registry *registry,
-                         struct metrics_board *board, bool until_end, const atomic_bool *stop,
-                         struct aw_error *err)
+                         struct metrics_board *board, struct state_folder *folder, bool until_end,
+                         const atomic_bool *stop, struct aw_error *err)
 {
     struct kafka *kafka = kafka_connect(job, err);
     if (kafka == NULL)
@@ -21,13 +21,30 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
         .sink = kafka_sink(kafka),
         .catalog = catalog_start(job, registry),
         .board = board,
+        .folder = folder,
         .until_end = until_end,
-        .ends_process = true,
+        .ends_process = folder == NULL,
         .stop = stop,
     };
     bool finished = runtime_run(&setup, err);
     catalog_stop(setup.catalog);
     kafka_disconnect(kafka);
+    return finished;
+}
+
+/* Damage can show at any read. All is then begun again, as by a new process with no state. */
+static bool run_with_state(const struct job *job, struct registry *registry,
+                           struct metrics_board *board, bool until_end, const atomic_bool *stop,
+                           struct aw_error *err)
+{
+    if (job->state.dir == NULL)
+        return run_on_kafka(job, registry, board, NULL, until_end, stop, err);
+    struct state_folder folder;
+    bool finished = false;
+    for (bool goes = state_folder_open(&folder, job, err); goes;
+         goes = !finished && state_folder_recover(&folder, err))
+        finished = run_on_kafka(job, registry, board, &folder, until_end, stop, err);
+    state_folder_close(&folder);
     return finished;
 }
 
@@ -51,7 +68,7 @@ bool serve_job(const struct job *job, struct registry *registry, bool until_end,
               rd_kafka_version_str(), job->name, job_mode_name(job->mode));
     struct metrics_board *board = metrics_board_create(job);
     struct http_server *server = start_server(job, board, err);
-    bool finished = server != NULL && run_on_kafka(job, registry, board, until_end, stop, err);
+    bool finished = server != NULL && run_with_state(job, registry, board, until_end, stop, err);
     http_server_stop(server);
     metrics_board_destroy(board);
     return finished;

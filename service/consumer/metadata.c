@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "service/base/clock.h"
 #include "service/base/missing_topic.h"
 
 static bool has_input(const struct consumer *consumer, const struct job_input *settings,
@@ -128,10 +129,13 @@ bool metadata_refresh_ends(struct consumer *consumer, struct aw_error *err)
         if (partition->has_leader && partition->input->state == INPUT_PRESENT)
             queries[count++] = (struct offset_query){partition_id(partition), SOURCE_END, 0};
     }
+    int64_t asked_ms = clock_wall_ms();
     bool found = consumer->source->find_offsets(consumer->source, queries, count, err);
-    for (size_t i = 0; found && i < count; i++)
-        found =
-            note_end(consumer, consumer_partition(consumer, queries[i].of), queries[i].offset, err);
+    for (size_t i = 0; found && i < count; i++) {
+        struct partition *partition = consumer_partition(consumer, queries[i].of);
+        partition->end_wall_ms = asked_ms;
+        found = note_end(consumer, partition, queries[i].offset, err);
+    }
     free(queries);
     return found;
 }

@@ -12,6 +12,7 @@ struct partition {
     bool has_leader;
     int64_t launch_end;  /* AW_NO_OFFSET until it is known; 0 if the partition came later */
     int64_t earlier_end; /* the high watermark as it was asked before the last time */
+    int64_t end_wall_ms; /* when `state.end` was asked for */
     bool open;           /* its records are wanted */
 
     /* The runtime's, for an input that is no side. */

@@ -242,6 +242,9 @@ struct job {
         int64_t max_state_bytes;
     } enrich;
     struct {
+        const char *dir;
+    } state;
+    struct {
         const char *host;
         uint16_t port;
     } http;

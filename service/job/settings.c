@@ -237,7 +237,14 @@ const struct setting settings[] = {
     {"enrich.max_state", SETTING_QUANTITY, JOB(enrich.max_state_bytes),
      RANGE(QUANTITY_SIZE, 1, INT64_MAX), .fallback = "512MiB",
      .help = "The memory that all sides together may take, with the inputs under `emit: changes`. "
-             "Past it the service commits and exits."},
+             "Past it the service commits and exits, unless they are in `state.dir`."},
+
+    {"state", SETTING_SECTION, .use = SETTING_WITH_SIDES,
+     .help = "Where the state of joins is kept."},
+    {"state.dir", SETTING_TEXT, JOB(state.dir), .derived = "in memory",
+     .help = "A folder for the state, one for each replica. It is a cache that outlives the "
+             "process: a start reads only what the topics have gained, and `enrich.max_state` "
+             "bounds only the memory."},
 
     {"http", SETTING_SECTION, .help = "The server for probes, metrics and status."},
     {"http.listen", SETTING_ADDRESS, .fallback = "0.0.0.0:8080",

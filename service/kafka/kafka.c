@@ -78,6 +78,27 @@ static bool expires(struct source *self, uint32_t topic)
     return topic_settings_fetch(topics->client, topics_name(topics, topic)).expires;
 }
 
+static int64_t tombstone_life_ms(struct source *self, uint32_t topic)
+{
+    static const int64_t kafkas_default = INT64_C(24) * 60 * 60 * 1000;
+    struct topics *topics = topics_of(self);
+    struct topic_settings settings =
+        topic_settings_fetch(topics->client, topics_name(topics, topic));
+    if (settings.max_message_bytes == 0)
+        return kafkas_default;
+    return settings.compacted ? settings.delete_retention_ms : INT64_MAX;
+}
+
+static void cluster_id(struct source *self, struct aw_buffer *id)
+{
+    rd_kafka_t *handle = topics_of(self)->client->handle;
+    char *text = rd_kafka_clusterid(handle, CLIENT_PATIENCE_MS);
+    if (text == NULL)
+        return;
+    aw_buffer_append_text(id, text);
+    rd_kafka_mem_free(handle, text);
+}
+
 static bool find_offsets(struct source *self, struct offset_query *queries, size_t count,
                          struct aw_error *err)
 {
@@ -165,6 +186,8 @@ struct kafka *kafka_connect(const struct job *job, struct aw_error *err)
         .describe_topics = describe_topics,
         .is_compacted = is_compacted,
         .expires = expires,
+        .tombstone_life_ms = tombstone_life_ms,
+        .cluster_id = cluster_id,
         .find_offsets = find_offsets,
         .read_committed = read_committed,
         .subscribe = subscribe,

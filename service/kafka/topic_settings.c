@@ -35,6 +35,7 @@ static struct topic_settings read_settings(const rd_kafka_ConfigResource_t *reso
         .expires = strstr(find_value(resource, "cleanup.policy", ""), "delete") != NULL &&
                    (find_value(resource, "retention.ms", "-1")[0] != '-' ||
                     find_value(resource, "retention.bytes", "-1")[0] != '-'),
+        .delete_retention_ms = strtoll(find_value(resource, "delete.retention.ms", "0"), NULL, 10),
         .checks_timestamps =
             strcmp(find_value(resource, "message.timestamp.type", ""), "CreateTime") == 0,
         .timestamp_before_max_ms = timestamp_limit(resource, "message.timestamp.before.max.ms"),

@@ -8,7 +8,8 @@
 struct topic_settings {
     size_t max_message_bytes;
     bool compacted;
-    bool expires;           /* by age or by size */
+    bool expires; /* by age or by size */
+    int64_t delete_retention_ms;
     bool checks_timestamps; /* against the next two, which are counted from the broker's clock */
     int64_t timestamp_before_max_ms;
     int64_t timestamp_after_max_ms;

@@ -83,7 +83,7 @@ const struct counter counters[] = {
     {"enrich_state_keys", "gauge", COUNTER_SIDE, COUNTER_U64, INPUT(state_keys),
      "Keys held for this side."},
     {"enrich_state_bytes", "gauge", COUNTER_SIDE, COUNTER_U64, INPUT(state_bytes),
-     "Memory held for this side."},
+     "Memory held for this side; 0 with state.dir."},
     {"enrich_state_limit_bytes", "gauge", COUNTER_ENRICH, COUNTER_I64, SNAPSHOT(state_limit_bytes),
      "The setting enrich.max_state, which bounds all sides together."},
     {"enrich_load_remaining_seconds", "gauge", COUNTER_SIDE, COUNTER_MILLISECONDS,
@@ -105,6 +105,15 @@ const struct counter counters[] = {
     {"changes_restore_remaining_offsets", "gauge", COUNTER_CHANGES, COUNTER_U64,
      POSTED(changes.restore_remaining),
      "Offsets to read before rows are written, after a start, a rebalance or an abort."},
+
+    {"state_disk_bytes", "gauge", COUNTER_DISK, COUNTER_U64, POSTED(disk.disk_bytes),
+     "The size of the state's tables in state.dir."},
+    {"state_memory_bytes", "gauge", COUNTER_DISK, COUNTER_U64, POSTED(disk.memory_bytes),
+     "Memory taken by the cache of state.dir and by changes that are not saved yet."},
+    {"state_cache_hits_total", "counter", COUNTER_DISK, COUNTER_U64, POSTED(disk.cache_hits),
+     "Blocks of state.dir that were found in the cache."},
+    {"state_cache_misses_total", "counter", COUNTER_DISK, COUNTER_U64, POSTED(disk.cache_misses),
+     "Blocks that were read from its files."},
 };
 
 const size_t counter_count = AW_COUNT_OF(counters);

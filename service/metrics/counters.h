@@ -14,6 +14,7 @@ enum counter_scope {
     COUNTER_APPEND,    /* the same, in an append only */
     COUNTER_ENRICH,    /* the same, in a job with sides only */
     COUNTER_CHANGES,   /* the same, under `emit: changes` only */
+    COUNTER_DISK,      /* the same, with `state.dir` only */
     COUNTER_INPUT,     /* one for each `topic`, summed from struct metrics_input */
     COUNTER_HEAD,      /* the same, for an append's heads */
     COUNTER_SIDE,      /* by `topic` and `side`, for sides */

@@ -70,6 +70,14 @@ struct metrics_changes {
     uint64_t restore_remaining;
 };
 
+/* A state in `state.dir`. */
+struct metrics_disk {
+    uint64_t disk_bytes;
+    uint64_t memory_bytes;
+    uint64_t cache_hits;
+    uint64_t cache_misses;
+};
+
 struct metrics {
     enum metrics_phase phase;
     char not_ready[METRICS_REASON_SIZE]; /* why; empty when ready */
@@ -91,6 +99,7 @@ struct metrics {
     int64_t output_schema_version;
     size_t current_input; /* append: the one being emitted */
     struct metrics_changes changes;
+    struct metrics_disk disk;
     struct metrics_input *inputs;
     size_t input_count;
     struct metrics_partition *partitions;

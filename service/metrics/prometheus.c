@@ -189,6 +189,7 @@ static void write_series(const struct family *family)
     case COUNTER_APPEND:
     case COUNTER_ENRICH:
     case COUNTER_CHANGES:
+    case COUNTER_DISK:
         write_member(family, NULL, family->snapshot, 0);
         break;
     default:
@@ -203,6 +204,8 @@ static bool applies(enum counter_scope scope, const struct job *job)
         return job->inputs[0].is_head;
     if (scope == COUNTER_ENRICH || scope == COUNTER_SIDE || scope == COUNTER_CAUSE)
         return job_has_sides(job);
+    if (scope == COUNTER_DISK)
+        return job->state.dir != NULL;
     return scope != COUNTER_CHANGES || job->enrich.emit == JOB_EMIT_CHANGES;
 }
 

@@ -143,6 +143,16 @@ static json_t *describe_changes(const struct metrics_changes *metrics)
     return changes;
 }
 
+static json_t *describe_disk(const struct metrics_disk *disk)
+{
+    json_t *state = json_object();
+    set_count(state, "disk_bytes", disk->disk_bytes);
+    set_count(state, "memory_bytes", disk->memory_bytes);
+    set_count(state, "cache_hits", disk->cache_hits);
+    set_count(state, "cache_misses", disk->cache_misses);
+    return state;
+}
+
 json_t *metrics_status(const struct metrics_snapshot *snapshot, const char *plan)
 {
     const struct job *job = snapshot->job;
@@ -164,6 +174,8 @@ json_t *metrics_status(const struct metrics_snapshot *snapshot, const char *plan
     json_object_set_new(status, "progress", describe_progress(metrics));
     if (job->enrich.emit == JOB_EMIT_CHANGES)
         json_object_set_new(status, "changes", describe_changes(&metrics->changes));
+    if (job->state.dir != NULL)
+        json_object_set_new(status, "state", describe_disk(&metrics->disk));
     json_object_set_new(status, "assignment", describe_assignment(snapshot));
     json_t *fields = plan != NULL ? json_loads(plan, JSON_ALLOW_NUL, NULL) : NULL;
     json_object_set_new(status, "plan", fields != NULL ? fields : json_null());

@@ -7,6 +7,7 @@
 #include "lib/base/memory.h"
 #include "service/operators/kept_placeholders.h"
 #include "service/operators/record_key.h"
+#include "service/operators/view_on_disk.h"
 #include "service/operators/view_writer.h"
 
 enum {
@@ -43,6 +44,7 @@ struct changes {
     struct aw_view view;
     struct view_loader loader;
     struct view_writer writer;
+    struct view_on_disk disk; /* zero if the state is in memory */
     struct side_listener {
         struct aw_view *view;
         size_t side;
@@ -255,7 +257,10 @@ AW_FLATTEN static enum operator_result take_rows(struct stream_operator *first, 
         result = take_run(self, rows + done, &run, err);
     }
     *count = done;
-    return result;
+    if (self->disk.loader != NULL && done > 0)
+        view_on_disk_note_row(&self->disk, &rows[done - 1]);
+    /* A row may look bad only for what could not be read. */
+    return aw_state_check(self->view.state, err) ? result : OPERATOR_FAILED;
 }
 
 /* Makes rows of the first that are of one input, as operators expect, and gives their number. */
@@ -377,8 +382,23 @@ static void restore(struct stream_operator *last, const struct assignment *assig
     struct changes *self = changes_of(last);
     if (self->has_stale_keys)
         log_write(LOG_LEVEL_INFO, "an input's keys have a new schema; reading the inputs again");
+    if (self->disk.loader != NULL)
+        view_on_disk_check_starts(&self->disk, assignment);
     view_loader_restore(&self->loader, assignment, !self->has_stale_keys);
+    if (self->disk.loader != NULL)
+        view_on_disk_forget_dropped(&self->disk);
     self->has_stale_keys = false;
+}
+
+static bool resume(struct stream_operator *last, bool *is_done, struct aw_error *err)
+{
+    return view_on_disk_resume(&changes_of(last)->disk, is_done, err);
+}
+
+static void checkpoint(struct stream_operator *last)
+{
+    struct changes *self = changes_of(last);
+    view_on_disk_checkpoint(&self->disk, !self->has_stale_keys);
 }
 
 static void committed(struct stream_operator *last)
@@ -433,6 +453,7 @@ static void destroy(struct stream_operator *last)
     struct changes *self = changes_of(last);
     self->setup.outlet->destroy(self->setup.outlet);
     view_writer_free(&self->writer);
+    view_on_disk_free(&self->disk);
     view_loader_free(&self->loader);
     aw_view_free(&self->view);
     for (size_t i = 0; i < BATCH_ROWS; i++) {
@@ -468,6 +489,8 @@ struct changes_operators changes_create(const struct changes_setup *setup)
                                           .poll = poll_view,
                                           .committed = committed,
                                           .restore = restore,
+                                          .resume = resume,
+                                          .checkpoint = checkpoint,
                                           .is_behind = is_behind,
                                           .report = report,
                                           .destroy = destroy};
@@ -480,6 +503,8 @@ struct changes_operators changes_create(const struct changes_setup *setup)
     self->writer =
         (struct view_writer){.view = &self->view, .loader = &self->loader, .outlet = setup->outlet};
     aw_view_init(&self->view, setup->state, sides->count, view_writer_output(&self->writer));
+    if (sides->all[0]->checkpoint != NULL)
+        self->disk.loader = &self->loader;
     self->listeners = aw_allocate(sides->count, sizeof *self->listeners);
     for (size_t s = 0; s < sides->count; s++) {
         self->listeners[s] = (struct side_listener){&self->view, s};

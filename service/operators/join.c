@@ -137,10 +137,21 @@ AW_NEVER_INLINE static void look_up_in_table(struct join *join, size_t s, struct
     }
 }
 
+AW_NEVER_INLINE static void fetch_from_disk(const struct side *side, const struct lookup *lookups,
+                                            size_t count)
+{
+    struct aw_bytes keys[BATCH_ROWS] = {0};
+    for (size_t i = 0; i < count; i++)
+        keys[i] = lookups[i].key.bytes;
+    aw_store_prefetch_all(side->store, keys, count);
+}
+
 static void look_up(struct join *join, size_t s, struct row *rows, size_t count)
 {
     const struct side *side = join->sides.all[s];
     struct lookup *lookups = join->lookups[s];
+    if (side->state != NULL)
+        fetch_from_disk(side, lookups, count);
     /* In tight loops, since the processor overlaps only the misses that are near one another. */
     for (size_t i = 0; i < count; i++)
         aw_store_prefetch_slot(side->store, lookups[i].key);
@@ -240,6 +251,10 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
             look_up_in_table(join, s, rows, looked_up);
         else if (looked_up > 0)
             result = collect(join, s, rows, &looked_up, err);
+        if (join->sides.all[s]->state != NULL && !aw_state_check(join->sides.all[s]->state, err)) {
+            *count = 0;
+            return OPERATOR_FAILED;
+        }
         if (join->sides.all[s]->input->settings->wait_ms > 0 && looked_up > 0)
             result = wait_for_matches(join, s, rows, &looked_up, err);
     }
@@ -255,7 +270,7 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
     bool bad_counts = result == OPERATOR_BAD && looked_up > 0 && err->kind != AW_ERROR_MALFORMED;
     note_finished(join, rows, *count + bad_counts);
     for (size_t s = 0; s < join->sides.count; s++) {
-        if (join->sides.all[s]->store == NULL)
+        if (join->sides.all[s]->state != NULL)
             aw_state_release(join->sides.all[s]->state);
     }
     return result;
@@ -302,6 +317,16 @@ static void restore(struct stream_operator *self, const struct assignment *assig
     join->report.moved_ms = 0;
 }
 
+static bool resume(struct stream_operator *self, bool *is_done, struct aw_error *err)
+{
+    return sides_resume(&((struct join *)self)->sides, is_done, err);
+}
+
+static void checkpoint(struct stream_operator *self)
+{
+    sides_checkpoint(&((struct join *)self)->sides);
+}
+
 static void report(struct stream_operator *self, struct metrics *metrics, int64_t now_ms)
 {
     struct join *join = (struct join *)self;
@@ -343,6 +368,8 @@ struct stream_operator *join_create(const struct job *job, struct side **sides, 
                                           .poll = poll_sides,
                                           .committed = committed,
                                           .restore = restore,
+                                          .resume = resume,
+                                          .checkpoint = checkpoint,
                                           .report = report,
                                           .destroy = destroy};
     join->lookups = aw_allocate(count, sizeof *join->lookups);

@@ -56,6 +56,23 @@ bool chain_is_behind(struct stream_operator *first)
     return false;
 }
 
+bool chain_resume(struct stream_operator *first, bool *is_done, struct aw_error *err)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->resume != NULL && !each->resume(each, is_done, err))
+            return false;
+    }
+    return true;
+}
+
+void chain_checkpoint(struct stream_operator *first)
+{
+    for (struct stream_operator *each = first; each != NULL; each = each->next) {
+        if (each->checkpoint != NULL)
+            each->checkpoint(each);
+    }
+}
+
 void chain_report(struct stream_operator *first, struct metrics *metrics, int64_t now_ms)
 {
     for (struct stream_operator *each = first; each != NULL; each = each->next) {

@@ -53,6 +53,11 @@ struct stream_operator {
     void (*restore)(struct stream_operator *self, const struct assignment *assignment);
     /* Whether it has work left that follows from what the topics held at launch. */
     bool (*is_behind)(struct stream_operator *self);
+    /* The next two only with a state on disk. This one takes up what an earlier process has saved.
+     * It is repeated before `prepare`, for as long as one of them clears `*is_done`. */
+    bool (*resume)(struct stream_operator *self, bool *is_done, struct aw_error *err);
+    /* Before each save: puts into the state all else that `resume` needs. */
+    void (*checkpoint)(struct stream_operator *self);
     /* A few times a second. It may set the phase and, where that is still empty, `not_ready`. */
     void (*report)(struct stream_operator *self, struct metrics *metrics, int64_t now_ms);
     void (*destroy)(struct stream_operator *self);
@@ -79,5 +84,7 @@ AW_MUST_USE bool chain_poll(struct stream_operator *first, struct operator_poll 
 void chain_committed(struct stream_operator *first);
 void chain_restore(struct stream_operator *first, const struct assignment *assignment);
 bool chain_is_behind(struct stream_operator *first);
+AW_MUST_USE bool chain_resume(struct stream_operator *first, bool *is_done, struct aw_error *err);
+void chain_checkpoint(struct stream_operator *first);
 void chain_report(struct stream_operator *first, struct metrics *metrics, int64_t now_ms);
 void chain_destroy(struct stream_operator *first);

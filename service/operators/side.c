@@ -145,7 +145,7 @@ AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, 
     }
     aw_store_put_all(side->store, events, done);
     *count = done;
-    return result;
+    return side->state == NULL || aw_state_check(side->state, err) ? result : OPERATOR_FAILED;
 }
 
 static enum operator_result find_sort_key(struct side *side, const struct row *row, size_t index,
@@ -225,6 +225,20 @@ void side_use_table(struct side *side, struct aw_state *state, enum aw_side_orde
     }
 }
 
+void side_use_disk(struct side *side, struct aw_state *state)
+{
+    if (side->last_rows_state != NULL) {
+        close_last_rows(side);
+        open_last_rows(side, state);
+    }
+    side->state = state;
+    side->checkpoint = checkpoint_create(side->input, state);
+    if (side->store == NULL)
+        return;
+    aw_store_destroy(side->store);
+    side->store = aw_store_open(state, side->input->settings->setting, side->timed);
+}
+
 static void skip_bad_record(struct side *side, struct partition *partition,
                             const struct aw_error *cause)
 {
@@ -254,12 +268,15 @@ bool side_read(struct side *side, struct aw_timing *timing, size_t index, size_t
             for (size_t i = 0; i < done; i++)
                 aw_timing_pass_side(timing, index, watermark,
                                     side->batch.rows[i].record->timestamp_ms);
+            size_t taken = done + (result == OPERATOR_BAD);
+            if (side->checkpoint != NULL && taken > 0)
+                checkpoint_note_record(side->checkpoint, side->batch.rows[taken - 1].record);
             batch_finish(partition, count, done);
             if (result == OPERATOR_FAILED)
                 return false;
             if (result == OPERATOR_BAD)
                 skip_bad_record(side, partition, err);
-            *passed += done + (result == OPERATOR_BAD);
+            *passed += taken;
         }
     }
     return true;
@@ -299,6 +316,8 @@ bool side_open(struct side *side, struct aw_error *err)
         struct partition *partition = input->partitions[p];
         int64_t start = p < side->start_count ? side->starts[p] : 0;
         partition->state.progress.offset = start > earliest[p] ? start : earliest[p];
+        if (side->checkpoint != NULL && checkpoint_partition(side->checkpoint, p)->next_offset > 0)
+            partition->state.progress.offset = side->checkpoint->partitions[p].next_offset;
         opened = earliest[p] != AW_NO_OFFSET ? partition_open(partition, err)
                                              : positions_fail_for_leader(partition, err);
         side->open_count += opened;
@@ -307,16 +326,23 @@ bool side_open(struct side *side, struct aw_error *err)
     return opened;
 }
 
-bool side_empty(struct side *side, struct aw_error *err)
+void side_forget(struct side *side)
 {
-    if (side->store != NULL) {
-        destroy_state(side);
-        create_state(side);
-    } else {
+    if (side->store != NULL)
+        aw_store_clear(side->store);
+    else
         aw_side_table_clear(&side->table);
-    }
+    if (side->timed)
+        memset(side->joined_until, 0, JOINED_SLOTS * sizeof *side->joined_until);
     if (side->last_rows_state != NULL)
         aw_side_table_clear(&side->last_rows);
+    if (side->checkpoint != NULL)
+        checkpoint_forget(side->checkpoint);
+}
+
+bool side_empty(struct side *side, struct aw_error *err)
+{
+    side_forget(side);
     for (; side->open_count > 0; side->open_count--) {
         if (!partition_close(side->input->partitions[side->open_count - 1], err))
             return false;
@@ -331,8 +357,9 @@ static bool bind_plan(struct stream_operator *self, const struct catalog_plan *p
     struct side *side = (struct side *)self;
     side->matcher.planned = &plan->sides[side->matcher.side];
     const char *types = side->matcher.planned->types;
-    side->is_stale |=
-        side->open_count > 0 && strcmp(types, aw_buffer_text(&side->stored_types)) != 0;
+    bool has_rows = side->open_count > 0 ||
+                    (side->checkpoint != NULL && checkpoint_holds_rows(side->checkpoint));
+    side->is_stale |= has_rows && strcmp(types, aw_buffer_text(&side->stored_types)) != 0;
     side->stored_types.size = 0;
     aw_buffer_append_text(&side->stored_types, types);
     return true;
@@ -355,6 +382,7 @@ static void destroy(struct stream_operator *self)
     evaluator_free(&side->evaluator);
     aw_buffer_free(&side->stored_types);
     key_reader_free(&side->keys);
+    checkpoint_destroy(side->checkpoint);
     free(side->starts);
     free(side);
 }

@@ -6,6 +6,7 @@
 #include "lib/join/store.h"
 #include "lib/join/timing.h"
 #include "service/base/time_left.h"
+#include "service/operators/checkpoint.h"
 #include "service/operators/match.h"
 
 struct side {
@@ -24,7 +25,8 @@ struct side {
      */
     struct aw_side_table last_rows;
     struct aw_state *last_rows_state;
-    bool timed; /* joined by event time */
+    struct checkpoint *checkpoint; /* NULL unless it is on disk; `state` is then set too */
+    bool timed;                    /* joined by event time */
     bool has_good_record;
     bool has_bad_record;
     int64_t *joined_until; /* timed: the latest stream time joined, by a match key's hash */
@@ -51,13 +53,18 @@ AW_MUST_USE struct side *side_create(struct input *input, size_t index);
  * no key is then bad. */
 void side_use_table(struct side *side, struct aw_state *state, enum aw_side_order order);
 
+/* Moves a new side, of either kind, to a state on disk, which it borrows. */
+void side_use_disk(struct side *side, struct aw_state *state);
+
 size_t side_bytes(const struct side *side);
 size_t side_keys(const struct side *side);
 
 /* Starts reading the partitions that are not read yet. */
 AW_MUST_USE bool side_open(struct side *side, struct aw_error *err);
 
-/* Forgets its events, so that the next `side_open` reads them again. */
+/* Both forget its events, so that the next `side_open` reads them again. The first is for a side
+ * that is not being read. */
+void side_forget(struct side *side);
 AW_MUST_USE bool side_empty(struct side *side, struct aw_error *err);
 
 /* Stores queued records for as long as the timing allows, and until the store has `most_bytes`.

@@ -5,6 +5,7 @@
 
 #include "service/base/clock.h"
 #include "service/consumer/positions.h"
+#include "service/operators/side_on_disk.h"
 
 enum {
     QUERY_SOONEST_MS = 5,
@@ -64,6 +65,24 @@ void sides_restore(struct sides *sides, const struct assignment *stream)
     aw_timing_resume(&sides->timing);
 }
 
+bool sides_resume(struct sides *sides, bool *is_done, struct aw_error *err)
+{
+    for (size_t s = 0; s < sides->count; s++) {
+        struct side *side = sides->all[s];
+        if (!side_resume(side, is_done, err))
+            return false;
+        if (side->timed && aw_store_counts(side->store)->pruned_until > sides->timing.floor)
+            sides->timing.floor = aw_store_counts(side->store)->pruned_until;
+    }
+    return true;
+}
+
+void sides_checkpoint(struct sides *sides)
+{
+    for (size_t s = 0; s < sides->count; s++)
+        side_checkpoint(sides->all[s]);
+}
+
 uint64_t sides_offsets_ahead(const struct sides *sides, size_t index)
 {
     const struct aw_timing_input *side = &sides->timing.inputs[1 + index];
@@ -86,7 +105,9 @@ static size_t state_bytes(const struct sides *sides)
 
 static size_t max_state(const struct sides *sides)
 {
-    return (size_t)sides->job->enrich.max_state_bytes;
+    /* A state on disk keeps to it by itself. */
+    return sides->all[0]->checkpoint != NULL ? SIZE_MAX
+                                             : (size_t)sides->job->enrich.max_state_bytes;
 }
 
 static bool open_all(struct sides *sides, struct aw_error *err)
@@ -220,9 +241,10 @@ static bool rebuild_if_needed(struct sides *sides, struct aw_error *err)
             aw_timing_check(&sides->timing, watermark, watermark->position, watermark->next_time) !=
                 AW_VERDICT_REBUILD)
             continue;
-        log_write(LOG_LEVEL_INFO,
-                  "%s partition %d goes back further than the history in memory; reading it again",
-                  partition->input->topic, partition->number);
+        log_write(
+            LOG_LEVEL_INFO,
+            "%s partition %d goes back further than the history that is kept; reading it again",
+            partition->input->topic, partition->number);
         return rebuild(sides, err);
     }
     return true;

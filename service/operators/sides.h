@@ -29,6 +29,8 @@ AW_MUST_USE bool sides_prepare(struct sides *sides, struct operator_poll *poll, 
                                struct aw_error *err);
 void sides_restore(struct sides *sides, const struct assignment *stream);
 AW_MUST_USE bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error *err);
+AW_MUST_USE bool sides_resume(struct sides *sides, bool *is_done, struct aw_error *err);
+void sides_checkpoint(struct sides *sides);
 
 static inline struct aw_watermark *sides_stream_watermark(const struct sides *sides,
                                                           const struct partition *partition)

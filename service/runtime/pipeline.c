@@ -75,8 +75,9 @@ static struct stream_operator **add_reading(struct stream_operator **link, const
     return link;
 }
 
-static struct stream_operator *build_join(const struct consumer *consumer, struct aw_state *state,
-                                          struct sink *sink, size_t *side_count)
+static struct stream_operator *build_join(const struct consumer *consumer,
+                                          const struct pipeline *pipeline, struct sink *sink,
+                                          size_t *side_count)
 {
     struct side **sides = aw_allocate(consumer->input_count, sizeof *sides);
     for (size_t i = 0; i < consumer->input_count; i++) {
@@ -84,9 +85,11 @@ static struct stream_operator *build_join(const struct consumer *consumer, struc
             continue;
         struct side *side = side_create(consumer->inputs[i], *side_count);
         if (side->input->settings->collects)
-            side_use_table(side, state, AW_SIDE_SORTED);
+            side_use_table(side, pipeline->state, AW_SIDE_SORTED);
         else if (consumer->job->enrich.emit == JOB_EMIT_CHANGES)
-            side_use_table(side, state, AW_SIDE_NEWEST);
+            side_use_table(side, pipeline->state, AW_SIDE_NEWEST);
+        if (pipeline->folder != NULL)
+            side_use_disk(side, pipeline->state);
         add(add_reading(add(&side->chain, decode_create()), consumer->job, side, NULL),
             &side->base);
         sides[(*side_count)++] = side;
@@ -96,16 +99,16 @@ static struct stream_operator *build_join(const struct consumer *consumer, struc
 
 struct pipeline pipeline_build(const struct consumer *consumer,
                                const struct aw_group_progress *group,
-                               struct transaction *transaction)
+                               struct transaction *transaction, struct state_folder *folder)
 {
     const struct job *job = consumer->job;
     struct pipeline pipeline = {.scheduler = choose_scheduler(job, group),
-                                .state = aw_memory_state_create()};
+                                .state = folder != NULL ? folder->state : aw_memory_state_create(),
+                                .folder = folder};
     bool rewrites_keys = job_reconciles_keys(job);
     size_t side_count = 0;
     struct stream_operator *join =
-        job_has_sides(job) ? build_join(consumer, pipeline.state, transaction->sink, &side_count)
-                           : NULL;
+        job_has_sides(job) ? build_join(consumer, &pipeline, transaction->sink, &side_count) : NULL;
     struct stream_operator *encoder =
         encoder_create(transaction, rewrites_keys || job_builds_keys(job));
     pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
@@ -135,6 +138,7 @@ struct pipeline pipeline_build(const struct consumer *consumer,
 void pipeline_free(struct pipeline *pipeline)
 {
     chain_destroy(pipeline->chain);
-    pipeline->state->destroy(pipeline->state);
+    if (pipeline->folder == NULL)
+        pipeline->state->destroy(pipeline->state);
     pipeline->scheduler->destroy(pipeline->scheduler);
 }

@@ -160,6 +160,8 @@ void report_post(struct report *report, bool is_stopping)
     /* A later rebalance is routine, and does not take a replica out of service. */
     if (!report->has_run && metrics->not_ready[0] == '\0')
         copy_first_line(metrics->not_ready, "joining the consumer group");
+    if (report->pipeline->folder != NULL)
+        state_folder_report(report->pipeline->folder, &metrics->disk);
     if (report->board == NULL)
         return;
     list_inputs(report);

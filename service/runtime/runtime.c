@@ -7,6 +7,7 @@
 #include "service/runtime/discovery.h"
 #include "service/runtime/dispatch.h"
 #include "service/runtime/report.h"
+#include "service/runtime/saving.h"
 
 enum {
     IDLE_WAIT_MS = 100,
@@ -20,6 +21,7 @@ enum {
 enum state {
     CONNECTING,
     PLANNING,  /* waiting for the output schema */
+    RESUMING,  /* taking up a state on disk */
     PREPARING, /* the operators do what needs no partition */
     JOINING,   /* waiting for an assignment */
     RESTORING, /* waiting for its committed offsets */
@@ -39,6 +41,7 @@ struct runtime {
     struct assignment assignment;
     struct transaction transaction;
     struct pipeline pipeline;
+    struct saving saving;
     struct dispatcher dispatcher;
     struct catalog_report schemas;
     uint64_t bound_generation;
@@ -213,6 +216,14 @@ static bool follow_group(struct runtime *runtime)
     return true;
 }
 
+static bool resume(struct runtime *runtime)
+{
+    bool went = saving_resume(&runtime->saving, runtime->err);
+    runtime->state = runtime->saving.has_resumed ? PREPARING : RESUMING;
+    wake_by(runtime, runtime->saving.has_resumed ? 0 : clock_monotonic_ms() + SHORT_WAIT_MS);
+    return went;
+}
+
 static bool restore(struct runtime *runtime)
 {
     enum restoring result =
@@ -327,16 +338,18 @@ static bool turn(struct runtime *runtime)
     if (runtime->state == CONNECTING && !connect_all(runtime))
         return false;
     if (runtime->state == PLANNING && runtime->schemas.plan != NULL)
-        runtime->state = PREPARING;
+        runtime->state = runtime->setup->folder != NULL ? RESUMING : PREPARING;
     if (runtime->state > PREPARING && !follow_group(runtime))
         return false;
     bool worked = true;
     if (runtime->state == RUNNING)
-        worked = process(runtime, wait_ms);
+        worked = process(runtime, wait_ms) && saving_save_when_due(&runtime->saving, runtime->err);
+    else if (runtime->state == RESUMING)
+        worked = resume(runtime);
     else if (runtime->state == RESTORING)
         worked = restore(runtime);
     else if (runtime->state == PREPARING)
-        worked = prepare(runtime, wait_ms);
+        worked = prepare(runtime, wait_ms) && saving_save_when_due(&runtime->saving, runtime->err);
     else
         wake_by(runtime, clock_monotonic_ms() + SHORT_WAIT_MS);
     /* What a step cannot do may be for a topic that has changed. */
@@ -406,15 +419,17 @@ static bool run(struct runtime *runtime)
                                                 .metrics = &runtime->report.metrics,
                                                 .keep_trying = keep_trying,
                                                 .context = runtime};
-    runtime->pipeline =
-        pipeline_build(&runtime->consumer, &runtime->group.progress, &runtime->transaction);
+    runtime->pipeline = pipeline_build(&runtime->consumer, &runtime->group.progress,
+                                       &runtime->transaction, setup->folder);
+    runtime->saving =
+        (struct saving){.pipeline = &runtime->pipeline, .consumer = &runtime->consumer};
     dispatcher_init(&runtime->dispatcher, setup->job, &runtime->pipeline, &runtime->transaction);
     runtime->report = (struct report){.board = setup->board,
                                       .group = &runtime->group,
                                       .pipeline = &runtime->pipeline,
                                       .schemas = &runtime->schemas,
                                       .until_end = setup->until_end};
-    bool finished = loop(runtime);
+    bool finished = saving_finish(&runtime->saving, loop(runtime), runtime->err);
     if (setup->stopped_by != NULL)
         *setup->stopped_by = runtime->dispatcher.dead_letters.stopped_by;
     report_finish(&runtime->report);

@@ -8,6 +8,7 @@
 #include "service/base/source.h"
 #include "service/catalog/catalog.h"
 #include "service/metrics/metrics.h"
+#include "service/state/folder.h"
 
 /* All borrowed. */
 struct runtime_setup {
@@ -16,6 +17,8 @@ struct runtime_setup {
     struct sink *sink;
     struct catalog *catalog;
     struct metrics_board *board; /* or NULL */
+    struct state_folder
+        *folder; /* open; or NULL, to keep the state in memory whatever the job says */
     bool until_end;
     bool ends_process;       /* so a large state is not worth freeing */
     const atomic_bool *stop; /* set to have it commit and return; or NULL */

@@ -17,8 +17,8 @@ enum {
     MOST_CHANGES_BYTES = 128 * 1024 * 1024,
 };
 
-/* The database's first key, as no space has the number 0. Its value is the last number given, and
- * then each space's name and number. */
+/* The database's first key, as no space has the number 0. Its value is the format, the last number
+ * given, and then each space's name and number. */
 static const uint8_t DIRECTORY_KEY[] = {0, 0, 0, 0, 1};
 
 struct named_space {
@@ -96,7 +96,7 @@ struct aw_state *disk_state_create(const char *path, size_t memory_bytes)
     return &state->base;
 }
 
-void disk_state_load(struct aw_state *self)
+bool disk_state_load(struct aw_state *self)
 {
     struct disk_state *state = (struct disk_state *)self;
     database_open(state->shared.database);
@@ -105,13 +105,16 @@ void disk_state_load(struct aw_state *self)
                      &directory);
     const uint8_t *at = directory.data;
     if (at == NULL)
-        return;
+        return true;
+    if (aw_unpack_number(&at) != DISK_STATE_FORMAT)
+        return false;
     state->last_number = (uint32_t)aw_unpack_number(&at);
     while (aw_unpack_rest(at, directory).size > 0) {
         const char *name = (const char *)aw_unpack_bytes(&at).data;
         enum aw_space_kind kind = (enum aw_space_kind)aw_unpack_number(&at);
         find_or_add(state, name, kind)->space.number = (uint32_t)aw_unpack_number(&at);
     }
+    return true;
 }
 
 void disk_state_wipe(struct aw_state *self)
@@ -140,6 +143,7 @@ static void write_directory(struct disk_state *state)
 {
     struct aw_buffer *out = &state->shared.scratch;
     out->size = 0;
+    aw_pack_number(out, DISK_STATE_FORMAT);
     aw_pack_number(out, state->last_number);
     for (const struct named_space *named = state->spaces; named != NULL; named = named->next) {
         aw_pack_bytes(out, (struct aw_bytes){(uint8_t *)named->name, strlen(named->name) + 1});

@@ -5,11 +5,17 @@
 
 #include "service/state/database.h"
 
+enum {
+    /* Raise it with any change to what is stored in a state, by whichever file. */
+    DISK_STATE_FORMAT = 1
+};
+
 /* Call disk_state_load or disk_state_wipe next. `path` is a folder that nothing else uses. */
 AW_MUST_USE struct aw_state *disk_state_create(const char *path, size_t memory_bytes);
 
-/* Takes up the last save; before any space is opened. Fails as the state's own calls do. */
-void disk_state_load(struct aw_state *state);
+/* Takes up the last save; before any space is opened. Fails as the state's own calls do, and is
+ * false only for another format. */
+AW_MUST_USE bool disk_state_load(struct aw_state *state);
 
 /* Empties it and all its spaces, and forgets a failure. It may fail anew. */
 void disk_state_wipe(struct aw_state *state);

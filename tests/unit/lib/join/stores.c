@@ -77,6 +77,11 @@ bool stores_are_on_disk(void)
     return folder != NULL;
 }
 
+const char *stores_folder(void)
+{
+    return folder;
+}
+
 unsigned stores_seeds(unsigned in_memory)
 {
     return folder != NULL ? (in_memory + DISK_SEED_DIVISOR - 1) / DISK_SEED_DIVISOR : in_memory;

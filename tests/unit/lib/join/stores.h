@@ -8,6 +8,7 @@ int stores_go_to_disk(void **unused);
 int stores_leave_disk(void **unused);
 
 bool stores_are_on_disk(void);
+const char *stores_folder(void);
 
 /* A share of `in_memory` on disk, which is slower. */
 unsigned stores_seeds(unsigned in_memory);
