@@ -1,0 +1,1 @@
+"""Jobs that read real Debezium, compared with the databases that it reads."""
