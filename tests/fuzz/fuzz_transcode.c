@@ -4,6 +4,7 @@
 #include "lib/avro/framing.h"
 #include "lib/avro/json_value.h"
 #include "lib/avro/label.h"
+#include "lib/avro/skip.h"
 #include "tests/fuzz/invent.h"
 #include "tests/fuzz/probe.h"
 
@@ -47,10 +48,20 @@ static void probe_json(struct aw_arena *arena, const struct aw_type *type, struc
     json_decref(json);
 }
 
+static bool can_skip(const struct aw_type *type, struct aw_bytes record)
+{
+    struct aw_error err;
+    struct aw_skipper skipper = {.err = &err};
+    struct aw_cursor in = aw_cursor_over(record);
+    struct aw_bytes value;
+    return aw_skip(&skipper, type, &in, &value) != NULL && aw_cursor_left(&in) == 0;
+}
+
 static void probe_record(struct aw_arena *arena, const struct aw_type *type,
                          const struct aw_type *cast, struct aw_bytes record)
 {
     probe_result(arena, type, record);
+    REQUIRE(type->kind == AW_BYTES || can_skip(type, record), "a valid record cannot be skipped");
     const struct aw_type *string = aw_type_primitive(AW_STRING);
     struct aw_bytes text = convert(arena, type, string, record);
     if (aw_type_is_scalar(type)) {
@@ -81,6 +92,10 @@ static void probe_schema(struct aw_arena *arena, const struct aw_type *type,
     struct aw_mapping copy = {.kind = AW_MAPPING_COPY, .from = type, .to = type};
     if (probe_run(arena, &copy, raw, &err).data != NULL)
         probe_record(arena, type, cast, raw);
+    else
+        REQUIRE(err.kind != AW_ERROR_MALFORMED || strstr(err.message, "decimal") != NULL ||
+                    !can_skip(type, raw),
+                "a malformed record can be skipped: %s", err.message);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
