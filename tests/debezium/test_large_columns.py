@@ -33,7 +33,9 @@ def test_no_form_is_written_and_a_side_fills_each(rig, database, out, dead):
 
     rig.run(rig.job([shop.input("things")], out, dead_letter={"topic": dead}))
     snapshot = {row["id"]: row for row in compacted(out)}
-    assert all(snapshot[n][column] and snapshot[n]["version"] == 1 for n, column in enumerate(LARGE))
+    assert all(
+        snapshot[n][column] and snapshot[n]["version"] == 1 for n, column in enumerate(LARGE)
+    )
     assert reasons(dead) == ["unavailable"] * len(LARGE)
     errors = " ".join(letter.header("avroweld.error") for letter in dead.read())
     assert sorted(re.findall(r"column `(\w+)`", errors)) == sorted(LARGE)
