@@ -203,8 +203,11 @@ static bool check_built_key(struct draft *draft, struct registry *registry, stru
     struct draft_part *part = &draft->parts[CATALOG_KEY];
     draft->built_key = built_key_check(&draft->scopes, &draft->steps,
                                        &draft->parts[CATALOG_VALUE].reconciled, &draft->keys, err);
-    if (draft->built_key == NULL || !draft->built_key->is_record)
-        return draft->built_key != NULL;
+    if (draft->built_key == NULL)
+        return false;
+    events_warn_of_key(&draft->warnings, draft->job, &draft->keys, &draft->arena);
+    if (!draft->built_key->is_record)
+        return true;
     if (!read_published(part, registry, &draft->arena, err) ||
         !built_key_reconcile(draft->built_key, draft->job, part->request.published,
                              &part->reconciled, &draft->arena, err))

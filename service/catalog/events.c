@@ -2,6 +2,7 @@
 
 #include "lib/reconcile/folded_names.h"
 #include "lib/reconcile/optional_top.h"
+#include "service/catalog/built_key.h"
 
 static bool refuse(const struct aw_reconcile_input *input, const struct aw_writer *writer,
                    struct aw_error *err)
@@ -195,4 +196,28 @@ bool events_compile_scopes(struct catalog_events *events, const struct scopes *s
         }
     }
     return true;
+}
+
+void events_warn_of_key(struct warnings *warnings, const struct job *job,
+                        const struct key_readings *keys, struct aw_arena *arena)
+{
+    for (size_t i = 0; job->enrich.emit != JOB_EMIT_CHANGES && i < keys->count; i++) {
+        const struct job_input *input = keys->topics[i].settings;
+        if (input->role != JOB_INPUT || input->unwrap == JOB_UNWRAP_NONE ||
+            input->replica_identity == JOB_IDENTITY_FULL ||
+            !keys->keys[i].recipe->needs_more_than_key)
+            continue;
+        const char *remedy = input->key_format == JOB_KEY_BYTES
+                                 ? "set `key_format: avro` if the key has those fields"
+                                 : "build it from the key's fields";
+        warnings_add(
+            warnings, arena, "keys",
+            aw_arena_printf(
+                arena,
+                "output.key needs more than the record key of %s, so a delete may be a bad "
+                "record, and a row whose key changes stays under the old one\n"
+                "  %s, or give the table REPLICA IDENTITY FULL and set "
+                "%s.replica_identity to `full`, or use `emit: changes`",
+                input->topic != NULL ? input->topic : input->pattern, remedy, input->setting));
+    }
 }

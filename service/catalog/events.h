@@ -4,7 +4,7 @@
 
 #include "lib/debezium/columns.h"
 #include "lib/debezium/envelope.h"
-#include "service/catalog/plan.h"
+#include "service/catalog/key_reading.h"
 
 /* How to read the change events of one writer schema. */
 struct catalog_events {
@@ -52,3 +52,8 @@ void events_note_matched(struct catalog_events *events, const struct aw_mapping 
 AW_MUST_USE bool events_compile_scopes(struct catalog_events *events, const struct scopes *scopes,
                                        struct scope_writer row, const struct aw_program **programs,
                                        struct aw_error *err);
+
+/* Of an `output.key` that deletes cannot have, as it needs a `before` that may be made up. Comes
+ * after built_key_check. */
+void events_warn_of_key(struct warnings *warnings, const struct job *job,
+                        const struct key_readings *keys, struct aw_arena *arena);

@@ -78,6 +78,11 @@ enum job_on_delete {
     JOB_DELETE_DROP,
 };
 
+enum job_replica_identity {
+    JOB_IDENTITY_DEFAULT,
+    JOB_IDENTITY_FULL,
+};
+
 struct job_pair {
     const char *name;
     const char *value;
@@ -165,7 +170,8 @@ struct job_input {
     bool names_key_format; /* and so did not take it from `keys` */
     enum aw_framing framing;
     enum job_unwrap unwrap;
-    enum job_on_delete on_delete; /* this and the next: with `unwrap` */
+    enum job_on_delete on_delete; /* this and the next two: with `unwrap` */
+    enum job_replica_identity replica_identity;
     const char *placeholder;
     struct aw_rename *aliases;
     size_t alias_count;

@@ -96,6 +96,10 @@ const struct setting settings[] = {
      .fallback = "tombstone", .use = SETTING_ON_UNWRAPPED_INPUTS,
      .help = "What a delete gives: one tombstone, the row `before` as it is written, or nothing. "
              "In a side a delete always retracts."},
+    {"inputs[].replica_identity", SETTING_WORD, INPUT(replica_identity), WORDS("default", "full"),
+     .fallback = "default", .use = SETTING_ON_UNWRAPPED,
+     .help = "Say `full` if the table's replica identity is FULL, as only then is `before` true. "
+             "`output.key` then reads it for a delete, and for an update that changes the key."},
     {"inputs[].placeholder", SETTING_TEXT, INPUT(placeholder),
      .fallback = "__debezium_unavailable_value", .use = SETTING_ON_UNWRAPPED,
      .help = "The connector's `unavailable.value.placeholder`, which stands for a large column "

@@ -8,6 +8,7 @@ struct change_event {
     struct aw_change change;
     /* By column of the row: whether it holds the placeholder. NULL if none does. */
     bool *unavailable;
+    bool *unavailable_before; /* the same, of the row's `before` if it has one */
 };
 
 /* Marks those of a source's `values` that are the placeholder, or hold it. The source reads the

@@ -200,6 +200,12 @@ static struct row copy_row(struct key_builder *builder, const struct row *row,
     copy.shares = (void *)aw_buffer_reserve(&builder->shares, count * sizeof *copy.shares);
     copy.entries = (void *)aw_buffer_reserve(&builder->entries, count * sizeof *copy.entries);
     copy.computed_size = 0;
+    if (value.entry != NULL && row->before.entry != NULL &&
+        value.bytes.data == row->before.bytes.data) {
+        builder->event = *row->event;
+        builder->event.unavailable = row->event->unavailable_before;
+        copy.event = &builder->event;
+    }
     row_set_share(&copy, 0, value.entry, value.bytes);
     for (size_t i = 1; i < count; i++) {
         bool is_kept = keeps_sides && i <= plan->built_key->side_count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/catalog/built_key.h"
+#include "service/operators/change_event.h"
 #include "service/operators/evaluator.h"
 
 /* The results of one `compute`. */
@@ -17,6 +18,7 @@ struct key_builder {
     /* The rest is for rows that have been through no `compute`. */
     struct aw_buffer shares;
     struct aw_buffer entries;
+    struct change_event event; /* with the placeholders of `before` for the row's */
     struct aw_buffer own_share;
     struct aw_buffer record_key;
     struct aw_buffer stand_ins;

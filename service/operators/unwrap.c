@@ -9,8 +9,10 @@
 struct unwrap {
     struct stream_operator base;
     bool builds_keys;
+    bool keys_need_before; /* under `emit: changes` the job knows the key that a row had */
     struct change_event events[BATCH_ROWS];
     struct aw_buffer marks[BATCH_ROWS];
+    struct aw_buffer marks_before[BATCH_ROWS];
     bool is_skipped[BATCH_ROWS];
 };
 
@@ -30,14 +32,35 @@ static bool is_needless(const struct row *tombstone, int64_t last_memo)
     return !input_is_side(input) && last_memo == memo_of(key);
 }
 
+static bool *mark(const struct row *row, struct aw_row_image image, struct aw_buffer *room)
+{
+    if (AW_LIKELY(!image.has_placeholder))
+        return NULL;
+    const struct aw_columns *columns = &row->event->schema->columns;
+    bool *unavailable = (bool *)aw_buffer_reserve(room, columns->type->count);
+    aw_columns_find_placeholders(columns, image.bytes, unavailable);
+    return unavailable;
+}
+
 static void narrow(struct row *row, struct aw_row_image image, struct aw_buffer *marks)
 {
     row->shares[0].record = image.bytes;
-    if (AW_LIKELY(!image.has_placeholder))
-        return;
-    const struct aw_columns *columns = &row->event->schema->columns;
-    row->event->unavailable = (bool *)aw_buffer_reserve(marks, columns->type->count);
-    aw_columns_find_placeholders(columns, image.bytes, row->event->unavailable);
+    row->event->unavailable = mark(row, image, marks);
+}
+
+/* Only under FULL is `before` what the row was. False if the key needs it and it is null. */
+static bool offer_before(struct unwrap *self, struct row *row, size_t index)
+{
+    const struct input *input = row->partition->input;
+    if (!self->keys_need_before || input_is_side(input) ||
+        input->settings->replica_identity != JOB_IDENTITY_FULL)
+        return true;
+    struct aw_row_image before = row->event->change.before;
+    if (before.bytes.data == NULL)
+        return false;
+    row->before = (struct row_value){row->entries[0], before.bytes};
+    row->event->unavailable_before = mark(row, before, &self->marks_before[index]);
+    return true;
 }
 
 static enum operator_result take_delete(struct unwrap *self, struct row *row, size_t index,
@@ -54,6 +77,8 @@ static enum operator_result take_delete(struct unwrap *self, struct row *row, si
                      "  give the table a primary key, or REPLICA IDENTITY FULL");
         return OPERATOR_BAD;
     }
+    if (input->settings->on_delete == JOB_DELETE_TOMBSTONE)
+        (void)offer_before(self, row, index); /* else the record's key may do */
     row->kind = ROW_TOMBSTONE;
     row_set_share(row, 0, NULL, (struct aw_bytes){0});
     struct aw_bytes key = row->record->key;
@@ -79,7 +104,13 @@ static enum operator_result take_event(struct unwrap *self, struct row *row, siz
     if (aw_change_is_delete(&event->change))
         return take_delete(self, row, index, err);
     narrow(row, event->change.after, &self->marks[index]);
-    return OPERATOR_DONE;
+    if (!aw_change_is_update(&event->change) || offer_before(self, row, index))
+        return OPERATOR_DONE;
+    aw_error_set(err, AW_ERROR_NO_BEFORE,
+                 "the update has no `before`, though %s.replica_identity is `full`\n"
+                 "  give the table REPLICA IDENTITY FULL, or remove that setting",
+                 row->partition->input->settings->setting);
+    return OPERATOR_BAD;
 }
 
 static enum operator_result unwrap_row(struct unwrap *self, struct row *rows, size_t index,
@@ -115,8 +146,10 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *base, str
 static void destroy(struct stream_operator *base)
 {
     struct unwrap *self = (struct unwrap *)base;
-    for (size_t i = 0; i < BATCH_ROWS; i++)
+    for (size_t i = 0; i < BATCH_ROWS; i++) {
         aw_buffer_free(&self->marks[i]);
+        aw_buffer_free(&self->marks_before[i]);
+    }
     free(self);
 }
 
@@ -125,5 +158,6 @@ struct stream_operator *unwrap_create(const struct job *job)
     struct unwrap *self = aw_allocate(1, sizeof *self);
     self->base = (struct stream_operator){.process = process, .destroy = destroy};
     self->builds_keys = job_builds_keys(job);
+    self->keys_need_before = self->builds_keys && job->enrich.emit != JOB_EMIT_CHANGES;
     return &self->base;
 }

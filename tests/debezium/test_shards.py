@@ -104,9 +104,8 @@ def test_a_key_from_other_columns_follows_them_under_full(rig, database, out, de
     assert ordered(compacted(out), "id") == wanted
     assert reasons(dead) == []
 
-    shop.change(
-        "ALTER TABLE customers REPLICA IDENTITY DEFAULT; UPDATE customers SET name = 'x' WHERE id = 1"
-    )
+    shop.sql("ALTER TABLE customers REPLICA IDENTITY DEFAULT")
+    shop.change("UPDATE customers SET name = 'x' WHERE id = 1")
     rig.run(job)
     assert ordered(compacted(out), "id") == wanted
     assert reasons(dead) == ["no_before"]

@@ -243,3 +243,38 @@ def test_a_side_fills_from_a_row_that_it_filtered_out(rig, out):
     side = unwrapped(table, where="shown", fields=["id"], compute={"loud": "upper(bio)"})
     rig.run(rig.job([stream], out, sides=[side | {"match": {"stream": "who", "side": "id"}}]))
     assert out.values() == [{"who": 1, "id": 1, "loud": "SECOND"}]
+
+
+def test_a_true_before_gives_the_key_that_the_row_had(rig, people, out, dead):
+    send(
+        people,
+        ("1", event("c", person(1, "a"))),
+        ("1", event("u", person(1, "a"), person(1, "a"))),
+        ("1", event("u", person(1, "b"), person(1, "a"))),
+        ("1", event("u", person(1, "c"))),
+        ("1", event("u", person(1, "c"), person(1, PLACEHOLDER))),
+        ("1", event("d", before=person(1, "b"))),
+        ("1", None),
+        (None, event("d", before=person(2, "d"))),
+    )
+    source = unwrapped(people, replica_identity="full", where="bio <> 'd'")
+    service = rig.run(rig.job([source], {"topic": out, "key": "bio"}, dead_letter={"topic": dead}))
+    a, b = ("a", person(1, "a")), ("b", person(1, "b"))
+    assert pairs(out) == [a, a, ("a", None), b, ("b", None), ("d", None)]
+    assert reasons(dead) == [(3, "no_before"), (4, "unavailable")]
+    assert "output.key needs more" not in service.stderr
+
+
+def test_a_key_that_needs_before_is_warned_of(rig, people, out):
+    rig.registry.register(f"{people.name}-key", record("Key", id="int"))
+    job = rig.job([unwrapped(people, key_format="avro")], {"topic": out, "key": "id"})
+
+    def warns(*settings):
+        plan = rig.command("plan", job, *(f"--set={setting}" for setting in settings))
+        return "output.key needs more" in plan.stdout + plan.stderr
+
+    assert not warns()
+    assert warns("output.key=bio")
+    assert warns("inputs.0.key_format=bytes")
+    assert not warns("output.key=bio", "inputs.0.replica_identity=full")
+    assert not warns("output.key=bio", "enrich.emit=changes")

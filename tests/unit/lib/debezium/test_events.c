@@ -143,11 +143,11 @@ SAMPLE_TEST(a_placeholder_takes_the_last_value_if_its_type_holds_that)
     static const char *const cases[][5] = {
         {STRING, "'old'", STRING, "'?'", "'old'"},
         {STRING, "'old'", "['string','null']", "'?'", "'old'"},
-        {OPTIONAL(STRING), "'old'", STRING, "'?'", "'old'"},
+        {"['null','string']", "'old'", STRING, "'?'", "'old'"},
         {STRING, "'old'", STRING, "'new'", "'new'"},
         {ARRAY("'int'"), "[1,2]", OPTIONAL(ARRAY(OPTIONAL("'long'"))), "[63]", "[1,2]"},
         {MAP(STRING), "{'k':'v'}", MAP(OPTIONAL(STRING)), "{'?':'?'}", "{'k':'v'}"},
-        {OPTIONAL(STRING), "null", STRING, "'?'", "'?'"},
+        {"['null','string']", "null", STRING, "'?'", "'?'"},
         {"'bytes'", "'AAE='", STRING, "'?'", "'?'"},
         {ARRAY(OPTIONAL("'int'")), "[1,null]", ARRAY("'int'"), "[63]", "[63]"},
     };
