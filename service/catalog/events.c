@@ -217,7 +217,7 @@ void events_warn_of_key(struct warnings *warnings, const struct job *job,
                 "output.key needs more than the record key of %s, so a delete may be a bad "
                 "record, and a row whose key changes stays under the old one\n"
                 "  %s, or give the table REPLICA IDENTITY FULL and set "
-                "%s.replica_identity to `full`, or use `emit: changes`",
+                "%s.replica_identity to `full`",
                 input->topic != NULL ? input->topic : input->pattern, remedy, input->setting));
     }
 }

@@ -277,4 +277,5 @@ def test_a_key_that_needs_before_is_warned_of(rig, people, out):
     assert warns("output.key=bio")
     assert warns("inputs.0.key_format=bytes")
     assert not warns("output.key=bio", "inputs.0.replica_identity=full")
+    job.update(sides=[unwrapped(people, key_format="avro", match="key", into="again")])
     assert not warns("output.key=bio", "enrich.emit=changes")
