@@ -45,7 +45,7 @@ static bool take_number(struct aw_bytes *rest, unsigned base, uint64_t most, uin
     *number = 0;
     for (size_t i = 0; i < word.size; i++) {
         unsigned digit = word.data[i] >= 'a' ? word.data[i] - 'a' + 10U : word.data[i] - 48U;
-        if (digit >= base || DIGITS[digit] != word.data[i] ||
+        if (digit >= base || (uint8_t)DIGITS[digit] != word.data[i] ||
             __builtin_mul_overflow(*number, base, number) ||
             __builtin_add_overflow(*number, digit, number))
             return false;

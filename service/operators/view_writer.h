@@ -1,7 +1,7 @@
 /* Passes joined rows to a view, and writes the differences that it finds. */
 #pragma once
 
-#include "lib/join/fingerprint.h"
+#include "lib/avro/fingerprint.h"
 #include "service/operators/outlet.h"
 #include "service/operators/view_loader.h"
 

@@ -176,7 +176,9 @@ def test_a_side_and_an_input_that_are_one_topic(rig: Rig) -> None:
     job = rig.job([staff], out, sides=[side], enrich={"emit": "changes"})
 
     def hire(number: int, boss: int, name: str) -> None:
-        staff.send({"id": number, "boss": boss, "name": name}, key=str(number), partition=number % 2)
+        staff.send(
+            {"id": number, "boss": boss, "name": name}, key=str(number), partition=number % 2
+        )
 
     def managers() -> Table:
         return {key: (row["manager"] or {}).get("name") for key, row in table(out).items()}
@@ -247,7 +249,9 @@ def test_an_output_key_changes_and_passes_to_another_row(rig: Rig) -> None:
 def test_a_placeholder_takes_its_value_from_the_keys_last_row(rig: Rig) -> None:
     shop = Shop(rig)
     events = rig.topic("events", partitions=1, config={"retention.ms": -1})
-    events.register(record("Envelope", before=["null", ORDER], after=["null", "Order"], op="string"))
+    events.register(
+        record("Envelope", before=["null", ORDER], after=["null", "Order"], op="string")
+    )
     shop.job.update(inputs=[{"topic": events, "unwrap": "debezium"}])
     unchanged = "__debezium_unavailable_value"
     for op, customer, note in [("c", 1, "long"), ("u", 2, unchanged), ("u", 3, unchanged)]:

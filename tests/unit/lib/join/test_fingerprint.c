@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "lib/join/fingerprint.h"
+#include "lib/avro/fingerprint.h"
 #include "lib/join/row_header.h"
 
 #define BYTES(literal) ((struct aw_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})

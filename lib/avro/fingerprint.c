@@ -1,4 +1,4 @@
-#include "lib/join/fingerprint.h"
+#include "lib/avro/fingerprint.h"
 
 #include <math.h>
 

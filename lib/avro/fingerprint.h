@@ -1,6 +1,6 @@
 /* A hash of what an Avro value means, not of how it is encoded. It stays as it is when its schema
  * gains a field that is null, a union, a branch or a symbol, widens a number or orders its fields
- * anew. Output records carry it, so its rules belong to the version in row_header.h. */
+ * anew. Output records carry it, so its rules belong to the format of lib/join/row_header.h. */
 #pragma once
 
 #include "lib/avro/schema.h"
