@@ -338,14 +338,14 @@ static void sign_leaf(const struct aw_type *type, struct aw_buffer *out)
 
 static void sign_slot(const struct slot *slot, size_t version_count, struct aw_buffer *out)
 {
-    const struct form *record = record_in(slot);
-    if (record == NULL) {
+    if (slot->form_count != 1 || !has_fields(slot->forms[0])) {
         if (slot->form_count == 1 && aw_type_is_scalar(&slot->forms[0]->type))
             sign_leaf(&slot->forms[0]->type, out);
         else /* any new version may change such a text */
             aw_buffer_printf(out, "of %zu versions", version_count);
         return;
     }
+    const struct form *record = slot->forms[0];
     for (size_t i = 0; i < record->type.count; i++) {
         const struct column *column = &record->columns[i];
         const struct member *filler = column->strands[0]->default_from;

@@ -294,8 +294,9 @@ static bool load_topic(struct samples *samples, uint32_t index, int64_t now_ms,
                          err))
             return false;
     }
-    if (!add_subject(samples,
-                     registry_key_subject(&samples->arena, topic->name, wanted.subjects[0]),
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): some entry reads each topic */
+    const char *first = wanted.subjects[0];
+    if (!add_subject(samples, registry_key_subject(&samples->arena, topic->name, first),
                      aw_arena_printf(&samples->arena, "%s-key", topic->name), wanted.needs_key,
                      &topic->keys, err))
         return false;

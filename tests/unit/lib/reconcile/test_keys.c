@@ -297,6 +297,40 @@ static void a_change_that_the_published_key_cannot_hold_is_refused(void **state)
                 "`id`...allowed");
 }
 
+static size_t width_of(const struct aw_type *key, const char *const *widths, size_t count)
+{
+    const char *claim =
+        json_string_value(json_object_get(key->fields[0].type->properties, "connect.type"));
+    size_t width = 0;
+    while (width + 1 < count && !aw_same_name(claim, widths[width]))
+        width++;
+    return width;
+}
+
+/* For every width of two inputs and of what is published, whether that is kept or not. */
+static void a_published_width_is_true_of_every_key(void **state)
+{
+    static const char *const widths[] = {"int8", "int16", NULL};
+    static const char *const keys[] = {KEY("{'type':'int','connect.type':'int8'}"),
+                                       KEY("{'type':'int','connect.type':'int16'}"), KEY("'int'")};
+    for (size_t i = 0; i < 27; i++) {
+        size_t a = i % 3;
+        size_t b = i / 3 % 3;
+        size_t published = i / 9;
+        size_t widest = a > b ? a : b;
+        struct aw_reconciled result;
+        assert_true(aw_reconcile(
+            trial_arena(),
+            trial_request(JOB(SCHEMAS(keys[a], keys[b]), .combination = AW_COMBINE_KEYS,
+                              .published = keys[published])),
+            &result, &err));
+        assert_int_equal(width_of(result.output, widths, 3),
+                         widest > published ? widest : published);
+        assert_int_equal(aw_keep_published_key(trial_arena(), &result, &err), widest <= published);
+        trial_end(state);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -307,6 +341,7 @@ int main(void)
         TRIAL(the_signature_changes_with_the_forms),
         TRIAL(random_keys_compare_equal_exactly_if_they_are),
         TRIAL(values_convert_into_the_published_key_or_are_bad),
+        TRIAL(a_published_width_is_true_of_every_key),
         TRIAL(a_change_that_the_published_key_cannot_hold_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
