@@ -182,13 +182,16 @@ static void append_list(struct aw_buffer *out, const json_t *texts)
                          json_string_value(json_array_get(texts, i)));
 }
 
-static void add_match(struct grid *grid, const json_t *match)
+static void add_match(struct grid *grid, const json_t *settings)
 {
+    const json_t *match = json_object_get(settings, "match");
     const json_t *stream = json_object_get(match, "stream");
     const json_t *side = json_object_get(match, "side");
     struct aw_buffer text = {0};
     if (!json_is_object(match))
         aw_buffer_append_text(&text, match != NULL ? "record keys" : "none: a signal");
+    if (json_is_true(json_object_get(settings, "partitioned")))
+        aw_buffer_append_text(&text, ", partitioned");
     for (size_t i = 0; i < json_array_size(stream); i++)
         aw_buffer_printf(&text, "%s%s = %s", i > 0 ? ", " : "",
                          json_string_value(json_array_get(stream, i)),
@@ -221,7 +224,7 @@ static void add_sides(struct grid *grid, const json_t *settings, const char *lis
             continue;
         grid_add(grid, aw_arena_printf(&grid->arena, "%s.%zu", list, i));
         grid_add(grid, text_at(side, "topic"));
-        add_match(grid, json_object_get(side, "match"));
+        add_match(grid, side);
         grid_add(grid, text_at(side, "as_of"));
         const char *wait = text_at(side, "wait");
         grid_add(grid, wait[0] == '0' ? text_at(side, "on_miss")

@@ -185,6 +185,7 @@ struct job_input {
     int64_t wait_ms;
     const char *into;
     bool collects;
+    bool is_partitioned;
     struct job_expressions order_by; /* with no names */
 };
 
@@ -299,6 +300,14 @@ static inline bool job_is_side(const struct job *job, size_t input)
 static inline bool job_has_sides(const struct job *job)
 {
     return job->mode == JOB_ENRICH || job->side_count > 0;
+}
+
+static inline bool job_has_partitioned_side(const struct job *job)
+{
+    bool any = false;
+    for (size_t i = 0; i < job->input_count; i++)
+        any |= job->inputs[i].is_partitioned;
+    return any;
 }
 
 /* Whether any setting holds one that is more than a `match`'s plain path. */

@@ -171,6 +171,11 @@ const struct setting settings[] = {
     {"inputs[].order_by", SETTING_EXPRESSION_LIST, INPUT(order_by), .use = SETTING_ON_SIDES,
      .help = "What collected rows are ordered by, before their keys: expressions on the side's own "
              "fields, after `cast`. Each is ascending, with nulls last."},
+    {"inputs[].partitioned", SETTING_BOOLEAN, INPUT(is_partitioned), .fallback = "false",
+     .use = SETTING_ON_SIDES,
+     .help = "Splits the side among the replicas: each holds the partitions whose numbers it has "
+             "of the inputs, which must be partitioned alike. Needs `match: key`, and uses the "
+             "`range` assignor."},
     {"sides", SETTING_SIDES,
      .help = "Topics to join to the result of any mode, in order. Each takes the settings of "
              "`inputs[]` that suit a side. Here `match.stream` reads the row so far, by output "

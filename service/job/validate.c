@@ -111,6 +111,16 @@ static bool check_collect(const struct job_reader *reader, const struct job_inpu
     return true;
 }
 
+static bool check_partitioned(const struct job_reader *reader, const struct job_input *input,
+                              const struct node *node)
+{
+    if (!input->is_partitioned || input->match.kind == JOB_MATCH_KEY)
+        return true;
+    return NODE_FAIL(node_get(node, "partitioned"), reader->err,
+                     "needs `match: key`, as only the record key tells which partition has the "
+                     "match\n  set that, or remove `partitioned`");
+}
+
 /* The connector takes such a setting for bytes, so the text itself would never be found. */
 static bool check_placeholder(const struct job_reader *reader, const struct node *placeholder)
 {
@@ -163,7 +173,7 @@ static bool validate_input(const struct job_reader *reader, size_t index, const 
         input->on_miss = is_table ? JOB_MISS_KEEP : JOB_MISS_DROP;
     return refuse_unused(reader, setting_find("inputs[]"), node, index) &&
            check_topic_or_pattern(reader, input, node) && check_collect(reader, input, node) &&
-           check_suits_changes(reader, input, node) &&
+           check_partitioned(reader, input, node) && check_suits_changes(reader, input, node) &&
            check_placeholder(reader, node_find(node, "placeholder")) &&
            check_until(reader, input, node_find(node, "until"), scratch);
 }
@@ -269,7 +279,8 @@ static bool choose_assignor(const struct job_reader *reader, const struct node *
 {
     static const struct job_pair range = {"partition.assignment.strategy", "range"};
     struct job *job = reader->job;
-    if (job->merge.order != JOB_ORDER_TIME)
+    bool is_by_time = job->merge.order == JOB_ORDER_TIME;
+    if (!is_by_time && !job_has_partitioned_side(job))
         return true;
     for (size_t i = 0; i < job->kafka.count; i++) {
         if (strcmp(job->kafka.items[i].name, range.name) != 0)
@@ -278,8 +289,9 @@ static bool choose_assignor(const struct job_reader *reader, const struct node *
         for (char *word; (word = strtok_r(rest, ", ", &rest)) != NULL;) {
             if (strcmp(word, range.value) != 0)
                 return NODE_FAIL(node_get(kafka, range.name), reader->err,
-                                 "`merge.order: time` needs the `range` assignor, which keeps a "
-                                 "key's partitions on one replica\n  remove this property");
+                                 "`%s` needs the `range` assignor, which keeps a "
+                                 "key's partitions on one replica\n  remove this property",
+                                 is_by_time ? "merge.order: time" : "partitioned: true");
         }
         return true;
     }

@@ -55,6 +55,7 @@ static json_t *describe_side(const struct metrics_input *input)
         set_count(misses, counter_miss_names[cause], input->misses[cause]);
     json_t *side = json_pack("{s:s?, s:b}", "into", input->settings->into, "collect",
                              input->settings->collects);
+    json_object_set_new(side, "partitioned", json_boolean(input->settings->is_partitioned));
     set_count(side, "hits", input->hits);
     json_object_set_new(side, "misses", misses);
     set_count(side, "held_records", input->held_records);

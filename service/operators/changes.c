@@ -342,7 +342,7 @@ static bool poll_view(struct stream_operator *last, struct operator_poll *poll,
     if (!view_loader_poll(&self->loader, poll, err))
         return false;
     /* A side that is being read again would make rows miss. */
-    return (self->loader.sides->loading || rewrite(self, poll, err)) &&
+    return (sides_are_loading(self->loader.sides) || rewrite(self, poll, err)) &&
            aw_state_check(self->view.state, err) && check_memory(self, err);
 }
 
@@ -499,7 +499,7 @@ struct changes_operators changes_create(const struct changes_setup *setup)
     self->loader = (struct view_loader){.view = &self->view,
                                         .consumer = setup->consumer,
                                         .keys_can_pass = keys_can_pass(self->job),
-                                        .sides = &sides->timing};
+                                        .sides = sides};
     self->writer =
         (struct view_writer){.view = &self->view, .loader = &self->loader, .outlet = setup->outlet};
     aw_view_init(&self->view, setup->state, sides->count, view_writer_output(&self->writer));

@@ -14,6 +14,7 @@ struct checkpoint *checkpoint_create(struct input *input, struct aw_state *state
     struct checkpoint *checkpoint = aw_allocate(1, sizeof *checkpoint);
     checkpoint->input = input;
     checkpoint->state = state;
+    checkpoint->owner = input->settings->setting;
     checkpoint->created_ms = clock_wall_ms();
     return checkpoint;
 }
@@ -96,7 +97,7 @@ static struct aw_space *space_of(const struct checkpoint *checkpoint)
 
 static char *name_of(const struct checkpoint *checkpoint)
 {
-    return aw_format_text("%s %s", checkpoint->input->settings->setting, checkpoint->input->topic);
+    return aw_format_text("%s %s", checkpoint->owner, checkpoint->input->topic);
 }
 
 void checkpoint_write(struct checkpoint *checkpoint)
@@ -126,6 +127,14 @@ void checkpoint_write(struct checkpoint *checkpoint)
     space->put(space, aw_bytes_of_text(name), aw_buffer_bytes(&out));
     free(name);
     aw_buffer_free(&out);
+}
+
+void checkpoint_remove(struct checkpoint *checkpoint)
+{
+    char *name = name_of(checkpoint);
+    struct aw_space *space = space_of(checkpoint);
+    space->remove(space, aw_bytes_of_text(name));
+    free(name);
 }
 
 static void unpack_into(const uint8_t **at, struct aw_buffer *buffer)

@@ -30,6 +30,7 @@ enum checkpoint_step {
 struct checkpoint {
     struct input *input;
     struct aw_state *state;
+    const char *owner; /* borrowed; the input's setting, unless it has several checkpoints */
     enum checkpoint_step step;
     struct checkpoint_partition *partitions;
     int32_t partition_count;
@@ -78,3 +79,6 @@ void checkpoint_note_progress(struct checkpoint *checkpoint);
 
 /* Puts it into the state, for the next save. */
 void checkpoint_write(struct checkpoint *checkpoint);
+
+/* Takes it out of the state, for an owner that is going. */
+void checkpoint_remove(struct checkpoint *checkpoint);

@@ -19,6 +19,9 @@ struct join {
     struct stream_operator base;
     const struct catalog_plan *plan;
     struct sides sides;
+    struct side_tasks tasks;
+    struct sides *task;                   /* of the rows at hand; NULL with no partitioned side */
+    struct side **holders;                /* by side: it, or its part in that task */
     struct collector **collectors;        /* by side; NULL for one that does not collect */
     struct lookup (*lookups)[BATCH_ROWS]; /* by side and row */
     struct side_wait *waits;              /* by side */
@@ -38,6 +41,17 @@ static size_t count_due(const struct sides *sides, const struct row *rows, size_
             row_is_repeat(&rows[due])))
         due++;
     return due;
+}
+
+/* Takes only the first rows that have one task, which it selects. */
+AW_NEVER_INLINE static size_t count_due_in_task(struct join *join, const struct row *rows,
+                                                size_t count)
+{
+    size_t alike = 0;
+    while (alike < count && rows[alike].partition->number == rows[0].partition->number)
+        alike++;
+    join->task = side_tasks_select(&join->tasks, rows[0].partition, join->holders);
+    return join->tasks.is_in_doubt ? 0 : count_due(join->task, rows, alike);
 }
 
 /* Cuts `*count` short at a row whose key cannot be had, and says why. */
@@ -118,7 +132,7 @@ AW_RARE static void explain_refusal(const struct join *join, const struct row *r
 AW_NEVER_INLINE static void look_up_in_table(struct join *join, size_t s, struct row *rows,
                                              size_t count)
 {
-    struct side *side = join->sides.all[s];
+    struct side *side = join->holders[s];
     struct lookup *lookups = join->lookups[s];
     struct aw_bytes matches[BATCH_ROWS] = {0};
     for (size_t i = 0; i < count; i++)
@@ -148,7 +162,7 @@ AW_NEVER_INLINE static void fetch_from_disk(const struct side *side, const struc
 
 static void look_up(struct join *join, size_t s, struct row *rows, size_t count)
 {
-    const struct side *side = join->sides.all[s];
+    const struct side *side = join->holders[s];
     struct lookup *lookups = join->lookups[s];
     if (side->state != NULL)
         fetch_from_disk(side, lookups, count);
@@ -207,18 +221,25 @@ static enum operator_result turn_away(struct join *join, struct row *row, size_t
     return OPERATOR_DONE;
 }
 
+static void pass_stream(struct sides *sides, const struct row *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        aw_timing_pass_stream(&sides->timing, sides_stream_watermark(sides, rows[i].partition),
+                              rows[i].record->timestamp_ms);
+}
+
 static void note_finished(struct join *join, const struct row *rows, size_t count)
 {
     struct sides *sides = &join->sides;
     size_t first = 0;
     while (first < count && row_is_repeat(&rows[first]))
         first++;
-    for (size_t i = first; i < count; i++)
-        aw_timing_pass_stream(&sides->timing, sides_stream_watermark(sides, rows[i].partition),
-                              rows[i].record->timestamp_ms);
+    pass_stream(sides, rows + first, count - first);
+    if (join->task != NULL)
+        pass_stream(join->task, rows + first, count - first);
     sides->passed += count;
     for (size_t s = 0; s < sides->count; s++) {
-        struct side *side = sides->all[s];
+        struct side *side = join->holders[s];
         for (size_t i = first; i < count; i++) {
             const struct lookup *lookup = &join->lookups[s][i];
             int64_t time = rows[i].record->timestamp_ms;
@@ -227,7 +248,7 @@ static void note_finished(struct join *join, const struct row *rows, size_t coun
             if (AW_LIKELY(lookup->answer == AW_LOOKUP_HIT))
                 side->input->metrics.hits++;
             else
-                join_report_miss(side, &rows[i], lookup->answer);
+                join_report_miss(side->whole, &rows[i], lookup->answer);
             /* A wild timestamp would make every event after it look late. */
             if (side->timed && time <= sides->timing.wall_clock)
                 side_note_joined(side, lookup->key, time);
@@ -240,6 +261,8 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *self, str
 {
     struct join *join = (struct join *)self;
     size_t looked_up = count_due(&join->sides, rows, *count);
+    if (join->tasks.side_count > 0)
+        looked_up = count_due_in_task(join, rows, looked_up);
     enum operator_result result = OPERATOR_NOT_YET;
     for (size_t i = 0; i < looked_up; i++)
         join->obstacles[i] = NULL;
@@ -285,7 +308,7 @@ static bool bind_plan(struct stream_operator *self, const struct catalog_plan *p
         if (!chain_bind(join->sides.all[s]->chain, plan, err))
             return false;
     }
-    return true;
+    return side_tasks_bind(&join->tasks, plan, err);
 }
 
 static bool prepare(struct stream_operator *self, struct operator_poll *poll, bool *is_ready,
@@ -300,18 +323,21 @@ static bool poll_sides(struct stream_operator *self, struct operator_poll *poll,
     struct join *join = (struct join *)self;
     for (size_t s = 0; s < join->sides.count; s++)
         side_wait_poll(&join->waits[s], poll);
-    return sides_poll(&join->sides, poll, err);
+    return side_tasks_poll(&join->tasks, poll, err) && sides_poll(&join->sides, poll, err) &&
+           side_tasks_check(&join->tasks, err);
 }
 
 static void committed(struct stream_operator *self)
 {
-    aw_timing_commit(&((struct join *)self)->sides.timing);
+    for (struct sides *each = &((struct join *)self)->sides; each != NULL; each = each->next)
+        aw_timing_commit(&each->timing);
 }
 
 static void restore(struct stream_operator *self, const struct assignment *assignment)
 {
     struct join *join = (struct join *)self;
     sides_restore(&join->sides, assignment);
+    side_tasks_restore(&join->tasks, assignment);
     for (size_t s = 0; s < join->sides.count; s++)
         side_wait_restore(&join->waits[s], assignment);
     join->report.moved_ms = 0;
@@ -324,7 +350,9 @@ static bool resume(struct stream_operator *self, bool *is_done, struct aw_error 
 
 static void checkpoint(struct stream_operator *self)
 {
-    sides_checkpoint(&((struct join *)self)->sides);
+    struct join *join = (struct join *)self;
+    sides_checkpoint(&join->sides);
+    side_tasks_checkpoint(&join->tasks);
 }
 
 static void report(struct stream_operator *self, struct metrics *metrics, int64_t now_ms)
@@ -348,6 +376,8 @@ static void destroy(struct stream_operator *self)
     free(join->waits);
     free(join->lookups);
     free(join->collectors);
+    free(join->holders);
+    side_tasks_free(&join->tasks);
     sides_free(&join->sides);
     aw_buffer_free(&join->scratch);
     free(join);
@@ -358,7 +388,7 @@ struct sides *join_sides(struct stream_operator *join)
     return &((struct join *)join)->sides;
 }
 
-struct stream_operator *join_create(const struct job *job, struct side **sides, size_t count,
+struct stream_operator *join_create(struct side_builder builder, struct side **sides, size_t count,
                                     struct sink *sink)
 {
     struct join *join = aw_allocate(1, sizeof *join);
@@ -374,7 +404,10 @@ struct stream_operator *join_create(const struct job *job, struct side **sides, 
                                           .destroy = destroy};
     join->lookups = aw_allocate(count, sizeof *join->lookups);
     join->waits = aw_allocate(count, sizeof *join->waits);
-    sides_init(&join->sides, job, sides, count);
+    sides_init(&join->sides, builder.job, sides, count);
+    side_tasks_init(&join->tasks, &join->sides, builder);
+    join->holders = aw_allocate(count, sizeof *join->holders);
+    memcpy(join->holders, sides, count * sizeof *sides);
     join->collectors = aw_allocate(count, sizeof *join->collectors);
     for (size_t s = 0; s < count; s++) {
         if (sides[s]->input->settings->collects)

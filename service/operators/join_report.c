@@ -39,6 +39,9 @@ static const char *likely_cause(const struct side *side, enum aw_lookup answer)
         return MISSES[answer].advice;
     if (settings->start.kind == JOB_AT_END)
         return "with `start: latest` the side has only what was written since this start";
+    if (settings->is_partitioned)
+        return "the side may lack this key, have it in a partition of another number, or be "
+               "written later than the stream: see `wait`";
     if (side_keys(side) == 0)
         return "the side holds nothing so far; check its topic, its `start` and its bad records";
     if (side->input->metrics.hits > 0)
@@ -67,7 +70,7 @@ AW_NEVER_INLINE void join_report_miss(struct side *side, const struct row *row,
                   likely_cause(side, answer));
 }
 
-static void report_loading(struct join_report *report, const struct input *slowest,
+static void report_loading(struct join_report *report, const struct input *slowest, bool is_routine,
                            struct metrics *metrics, int64_t now_ms)
 {
     char progress[METRICS_REASON_SIZE];
@@ -78,7 +81,7 @@ static void report_loading(struct join_report *report, const struct input *slowe
     report->announced_loaded = false;
     if (metrics->phase != METRICS_STOPPING)
         metrics->phase = METRICS_LOADING_STATE;
-    if (metrics->not_ready[0] == '\0')
+    if (metrics->not_ready[0] == '\0' && !is_routine)
         memcpy(metrics->not_ready, progress, sizeof progress);
     if (now_ms >= report->next_progress_log_ms) {
         report->next_progress_log_ms = now_ms + PROGRESS_LOG_MS;
@@ -89,6 +92,7 @@ static void report_loading(struct join_report *report, const struct input *slowe
 static void announce_loaded(struct join_report *report, const struct sides *sides)
 {
     report->announced_loaded = true;
+    report->has_loaded_once = true;
     for (size_t s = 0; s < sides->count; s++) {
         const struct input *input = sides->all[s]->input;
         log_write(LOG_LEVEL_INFO, "loaded state from %s (keys: %" PRIu64 ", bytes: %" PRIu64 ")",
@@ -108,28 +112,40 @@ static bool warn_if_awaited(const struct partition *partition, const struct aw_w
     return true;
 }
 
-/* Names a partition that has an end to reach but gives no records, once nothing else moves. */
-static void report_stall(struct join_report *report, const struct sides *sides, int64_t now_ms)
+static bool warn_of_first_awaited(const struct sides *sides)
 {
-    if (report->moved_ms == 0 || sides->passed != report->passed_before) {
-        report->passed_before = sides->passed;
-        report->moved_ms = now_ms;
-    }
-    if (now_ms - report->moved_ms < STALL_MS)
-        return;
-    report->moved_ms = now_ms;
     for (size_t s = 0; s < sides->count; s++) {
         for (int32_t p = 0; p < sides->all[s]->open_count; p++) {
-            if (warn_if_awaited(sides->all[s]->input->partitions[p],
+            if (warn_if_awaited(side_partition(sides->all[s], p),
                                 &sides->timing.inputs[1 + s].partitions[p]))
-                return;
+                return true;
         }
     }
     for (size_t i = 0; i < sides->stream->count; i++) {
         const struct partition *partition = sides->stream->partitions[i];
         if (warn_if_awaited(partition, sides_stream_watermark(sides, partition)))
-            return;
+            return true;
     }
+    return false;
+}
+
+/* Names a partition that has an end to reach but gives no records, once nothing else moves. */
+static void report_stall(struct join_report *report, const struct sides *first, int64_t now_ms)
+{
+    uint64_t passed = 0;
+    for (const struct sides *each = first; each != NULL; each = each->next)
+        passed += each->passed;
+    if (report->moved_ms == 0 || passed != report->passed_before) {
+        report->passed_before = passed;
+        report->moved_ms = now_ms;
+    }
+    if (now_ms - report->moved_ms < STALL_MS)
+        return;
+    report->moved_ms = now_ms;
+    /* After a revocation the tasks still list the partitions that they had. */
+    const struct sides *each = first;
+    while (each != NULL && !warn_of_first_awaited(each))
+        each = first->stream->count > 0 ? each->next : NULL;
 }
 
 void join_report(struct join_report *report, const struct sides *sides, struct metrics *metrics,
@@ -139,15 +155,19 @@ void join_report(struct join_report *report, const struct sides *sides, struct m
     for (size_t s = 0; s < sides->count; s++) {
         struct side *side = sides->all[s];
         struct metrics_input *own = &side->input->metrics;
-        own->state_keys = side_keys(side);
-        own->state_bytes = side_bytes(side);
-        own->load_remaining = sides->timing.loading ? sides_offsets_ahead(sides, s) : 0;
+        struct sides_sum sum = sides_sum(sides, s);
+        own->state_keys = sum.keys;
+        own->state_bytes = sum.bytes;
+        own->load_total = sum.load_total;
+        own->load_remaining = sum.load_remaining;
         own->load_left_ms = time_left_ms(&side->load_time_left, own->load_remaining, now_ms);
         if (own->load_remaining >= slowest->metrics.load_remaining)
             slowest = side->input;
     }
-    if (sides->timing.loading)
-        report_loading(report, slowest, metrics, now_ms);
+    /* What a rebalance brings does not take a replica out of service. */
+    if (sides_are_loading(sides))
+        report_loading(report, slowest, report->has_loaded_once && !sides->timing.loading, metrics,
+                       now_ms);
     else if (!report->announced_loaded && metrics->phase == METRICS_RUNNING)
         announce_loaded(report, sides);
     report_stall(report, sides, now_ms);

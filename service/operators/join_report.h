@@ -6,6 +6,7 @@
 /* Zero is a fresh one. */
 struct join_report {
     bool announced_loaded;
+    bool has_loaded_once;
     int64_t next_progress_log_ms;
     uint64_t passed_before;
     int64_t moved_ms;

@@ -28,7 +28,7 @@ static void destroy_state(struct side *side)
 static void open_last_rows(struct side *side, struct aw_state *state)
 {
     struct aw_buffer name = {0};
-    aw_buffer_printf(&name, "%s.unwrap", side->input->settings->setting);
+    aw_buffer_printf(&name, "%s.unwrap", side->name);
     side->last_rows_state = state;
     aw_side_table_init(&side->last_rows, state, aw_buffer_text(&name), AW_SIDE_NEWEST);
     aw_buffer_free(&name);
@@ -217,7 +217,7 @@ void side_use_table(struct side *side, struct aw_state *state, enum aw_side_orde
     destroy_state(side);
     side->store = NULL;
     side->state = state;
-    aw_side_table_init(&side->table, state, side->input->settings->setting, order);
+    aw_side_table_init(&side->table, state, side->name, order);
     side->base.process = change_table;
     if (side->last_rows_state != NULL) {
         close_last_rows(side);
@@ -233,10 +233,11 @@ void side_use_disk(struct side *side, struct aw_state *state)
     }
     side->state = state;
     side->checkpoint = checkpoint_create(side->input, state);
+    side->checkpoint->owner = side->name;
     if (side->store == NULL)
         return;
     aw_store_destroy(side->store);
-    side->store = aw_store_open(state, side->input->settings->setting, side->timed);
+    side->store = aw_store_open(state, side->name, side->timed);
 }
 
 static void skip_bad_record(struct side *side, struct partition *partition,
@@ -256,7 +257,7 @@ bool side_read(struct side *side, struct aw_timing *timing, size_t index, size_t
                uint64_t *passed, struct aw_error *err)
 {
     for (int32_t p = 0; p < side->open_count; p++) {
-        struct partition *partition = side->input->partitions[p];
+        struct partition *partition = side_partition(side, p);
         struct aw_watermark *watermark = &timing->inputs[index].partitions[p];
         enum operator_result result = OPERATOR_DONE;
         while (result != OPERATOR_NOT_YET && partition_peek(partition) != NULL &&
@@ -293,7 +294,8 @@ static bool resolve_start(struct side *side, struct aw_error *err)
     }
     side->starts = starts;
     side->start_count = input->partition_count;
-    if (side->timed && input->source->is_compacted(input->source, input->number))
+    if (input->settings->as_of == JOB_AS_OF_EVENT_TIME &&
+        input->source->is_compacted(input->source, input->number))
         log_write(LOG_LEVEL_WARNING,
                   "%s is compacted, so a replay may not find the event that a record first got\n"
                   "  use `as_of: now`, or set the topic's min.compaction.lag.ms above the age of "
@@ -305,16 +307,17 @@ static bool resolve_start(struct side *side, struct aw_error *err)
 bool side_open(struct side *side, struct aw_error *err)
 {
     const struct input *input = side->input;
-    if (side->open_count == input->partition_count)
+    struct side *whole = side->whole;
+    if (side->open_count == side_partition_count(side))
         return true;
-    if (side->starts == NULL && !resolve_start(side, err))
+    if (whole->starts == NULL && !resolve_start(whole, err))
         return false;
     int64_t *earliest = aw_allocate((size_t)input->partition_count, sizeof *earliest);
     bool opened = positions_at(input, SOURCE_EARLIEST, earliest, err);
-    while (opened && side->open_count < input->partition_count) {
-        int32_t p = side->open_count;
-        struct partition *partition = input->partitions[p];
-        int64_t start = p < side->start_count ? side->starts[p] : 0;
+    while (opened && side->open_count < side_partition_count(side)) {
+        struct partition *partition = side_partition(side, side->open_count);
+        int32_t p = partition->number;
+        int64_t start = p < whole->start_count ? whole->starts[p] : 0;
         partition->state.progress.offset = start > earliest[p] ? start : earliest[p];
         if (side->checkpoint != NULL && checkpoint_partition(side->checkpoint, p)->next_offset > 0)
             partition->state.progress.offset = side->checkpoint->partitions[p].next_offset;
@@ -344,7 +347,7 @@ bool side_empty(struct side *side, struct aw_error *err)
 {
     side_forget(side);
     for (; side->open_count > 0; side->open_count--) {
-        if (!partition_close(side->input->partitions[side->open_count - 1], err))
+        if (!partition_close(side_partition(side, side->open_count - 1), err))
             return false;
     }
     return true;
@@ -384,15 +387,21 @@ static void destroy(struct stream_operator *self)
     key_reader_free(&side->keys);
     checkpoint_destroy(side->checkpoint);
     free(side->starts);
+    free(side->name);
     free(side);
 }
 
-struct side *side_create(struct input *input, size_t index)
+struct side *side_create(struct input *input, size_t index, int32_t number)
 {
     struct side *side = aw_allocate(1, sizeof *side);
     side->base =
         (struct stream_operator){.bind = bind_plan, .process = store_rows, .destroy = destroy};
     side->input = input;
+    side->number = number;
+    side->whole = side;
+    side->name = number == SIDE_OF_THE_JOB
+                     ? aw_copy_text(input->settings->setting)
+                     : aw_format_text("%d/%s", number, input->settings->setting);
     side->matcher = (struct matcher){.match = &input->settings->match,
                                      .side = index,
                                      .keys = &side->keys,
@@ -400,7 +409,8 @@ struct side *side_create(struct input *input, size_t index)
                                      .workspace = aw_workspace_create(),
                                      .evaluator = &side->evaluator};
     evaluator_init(&side->evaluator);
-    side->timed = input->settings->as_of == JOB_AS_OF_EVENT_TIME;
+    side->timed = input->settings->as_of == JOB_AS_OF_EVENT_TIME &&
+                  (number != SIDE_OF_THE_JOB || !input->settings->is_partitioned);
     create_state(side);
     if (input->settings->unwrap != JOB_UNWRAP_NONE)
         open_last_rows(side, aw_memory_state_create());

@@ -9,10 +9,17 @@
 #include "service/operators/checkpoint.h"
 #include "service/operators/match.h"
 
+enum {
+    SIDE_OF_THE_JOB = -1
+};
+
 struct side {
     struct stream_operator base;
     struct stream_operator *chain; /* set by the builder; it ends with `base`, and owns the side */
     struct input *input;
+    int32_t number;     /* in a task: the one partition that it reads; else SIDE_OF_THE_JOB */
+    struct side *whole; /* in a task: the job's side that it is a part of; else itself */
+    char *name;         /* of its spaces in a state */
     struct matcher matcher;
     struct evaluator evaluator;
     struct key_reader keys;
@@ -41,13 +48,27 @@ struct side {
     struct aw_buffer scratch;
 
     bool has_seen_a_key;
+    uint64_t load_total; /* the offsets that its load had to read */
     struct time_left load_time_left;
     struct log_throttle late_log;
     struct log_throttle miss_logs[METRICS_MISS_COUNT];
 };
 
 /* `index` counts among the job's sides. Borrows `input`. */
-AW_MUST_USE struct side *side_create(struct input *input, size_t index);
+AW_MUST_USE struct side *side_create(struct input *input, size_t index, int32_t number);
+
+/* The partitions that it is to read: all, or a task's one, or none if its tasks read them. */
+static inline int32_t side_partition_count(const struct side *side)
+{
+    if (side->number != SIDE_OF_THE_JOB)
+        return 1;
+    return side->input->settings->is_partitioned ? 0 : side->input->partition_count;
+}
+
+static inline struct partition *side_partition(const struct side *side, int32_t index)
+{
+    return side->input->partitions[side->number != SIDE_OF_THE_JOB ? side->number : index];
+}
 
 /* Makes a new side, which is joined as of now, a table in `state`, which it borrows. A record with
  * no key is then bad. */

@@ -79,8 +79,17 @@ bool sides_resume(struct sides *sides, bool *is_done, struct aw_error *err)
 
 void sides_checkpoint(struct sides *sides)
 {
-    for (size_t s = 0; s < sides->count; s++)
-        side_checkpoint(sides->all[s]);
+    for (size_t s = 0; s < sides->count; s++) {
+        if (checkpoint_is_settled(sides->all[s]->checkpoint))
+            side_checkpoint(sides->all[s]);
+    }
+}
+
+bool sides_are_loading(const struct sides *first)
+{
+    while (first != NULL && !first->timing.loading)
+        first = first->next;
+    return first != NULL;
 }
 
 uint64_t sides_offsets_ahead(const struct sides *sides, size_t index)
@@ -95,12 +104,54 @@ uint64_t sides_offsets_ahead(const struct sides *sides, size_t index)
     return ahead;
 }
 
-static size_t state_bytes(const struct sides *sides)
+struct sides_sum sides_sum(const struct sides *first, size_t index)
+{
+    struct sides_sum sum = {0};
+    for (const struct sides *each = first; each != NULL; each = each->next) {
+        for (size_t s = 0; s < each->count; s++) {
+            const struct side *side = each->all[s];
+            if (side->matcher.side != index)
+                continue;
+            uint64_t ahead = sides_offsets_ahead(each, s);
+            sum.keys += side_keys(side);
+            sum.bytes += side_bytes(side);
+            sum.offsets_ahead += ahead;
+            sum.load_total += side->load_total;
+            sum.load_remaining += each->timing.loading ? ahead : 0;
+        }
+    }
+    return sum;
+}
+
+/* The next that is being read, of those that are linked. */
+static struct sides *after(const struct sides *sides)
+{
+    struct sides *next = sides->next;
+    while (next != NULL && next->is_resuming)
+        next = next->next;
+    return next;
+}
+
+static size_t own_bytes(const struct sides *sides)
 {
     size_t bytes = 0;
     for (size_t s = 0; s < sides->count; s++)
         bytes += side_bytes(sides->all[s]);
     return bytes;
+}
+
+static size_t state_bytes(const struct sides *sides)
+{
+    return sides->others_bytes + own_bytes(sides);
+}
+
+static void count_others_bytes(struct sides *first)
+{
+    size_t total = 0;
+    for (const struct sides *each = first; each != NULL; each = after(each))
+        total += own_bytes(each);
+    for (struct sides *each = first; each != NULL; each = after(each))
+        each->others_bytes = total - own_bytes(each);
 }
 
 static size_t max_state(const struct sides *sides)
@@ -115,7 +166,7 @@ static bool open_all(struct sides *sides, struct aw_error *err)
     for (size_t s = 0; s < sides->count; s++) {
         if (awaits_stream(sides, sides->all[s]))
             continue;
-        aw_timing_widen(&sides->timing, 1 + s, sides->all[s]->input->partition_count);
+        aw_timing_widen(&sides->timing, 1 + s, side_partition_count(sides->all[s]));
         if (!side_open(sides->all[s], err))
             return false;
     }
@@ -144,7 +195,7 @@ static void plan(struct sides *sides)
     }
     for (size_t s = 0; s < sides->count; s++) {
         for (int32_t p = 0; p < sides->all[s]->open_count; p++)
-            locate(&timing->inputs[1 + s].partitions[p], sides->all[s]->input->partitions[p]);
+            locate(&timing->inputs[1 + s].partitions[p], side_partition(sides->all[s], p));
     }
     timing->roomy =
         sides->reads_ahead && state_bytes(sides) <= max_state(sides) / READ_AHEAD_DIVISOR;
@@ -168,10 +219,10 @@ static bool is_query_due(const struct sides *sides, const struct operator_poll *
            poll->now_ms - sides->queried_ms >= (poll->drained ? QUERY_SOONEST_MS : QUERY_LATEST_MS);
 }
 
-static void add_query(struct sides *sides, const struct partition *partition)
+static void add_query(struct aw_buffer *queries, const struct partition *partition)
 {
     struct offset_query query = {partition_id(partition), SOURCE_END, 0};
-    aw_buffer_append(&sides->queries, &query, sizeof query);
+    aw_buffer_append(queries, &query, sizeof query);
 }
 
 /* A stream partition with no leader holds up nothing but itself. */
@@ -180,26 +231,28 @@ static bool needs_stream_end(const struct sides *sides, const struct partition *
     return partition->open && partition->has_leader && aw_timing_needs_end(&sides->timing, 0);
 }
 
-static bool ask_for_ends(struct sides *sides, struct aw_error *err)
+static bool add_queries(const struct sides *sides, struct aw_buffer *queries, struct aw_error *err)
 {
     const struct assignment *stream = sides->stream;
-    sides->queries.size = 0;
     for (size_t i = 0; i < stream->count; i++) {
         if (needs_stream_end(sides, stream->partitions[i]))
-            add_query(sides, stream->partitions[i]);
+            add_query(queries, stream->partitions[i]);
     }
     for (size_t s = 0; s < sides->count; s++) {
         for (int32_t p = 0; p < sides->all[s]->open_count; p++) {
-            const struct partition *partition = sides->all[s]->input->partitions[p];
+            const struct partition *partition = side_partition(sides->all[s], p);
             if (!partition->has_leader)
                 return positions_fail_for_leader(partition, err);
-            add_query(sides, partition);
+            add_query(queries, partition);
         }
     }
-    struct offset_query *answer = (void *)sides->queries.data;
-    if (!sides->source->find_offsets(sides->source, answer, sides->queries.size / sizeof *answer,
-                                     err))
-        return false;
+    return true;
+}
+
+/* Gives the answer after its own. */
+static const struct offset_query *learn_ends(struct sides *sides, const struct offset_query *answer)
+{
+    const struct assignment *stream = sides->stream;
     for (size_t i = 0; i < stream->count; i++) {
         const struct partition *partition = stream->partitions[i];
         int64_t fetched = partition->state.fetched;
@@ -208,13 +261,40 @@ static bool ask_for_ends(struct sides *sides, struct aw_error *err)
                             fetched);
     }
     for (size_t s = 0; s < sides->count; s++) {
-        for (int32_t p = 0; p < sides->all[s]->open_count; p++)
+        struct side *side = sides->all[s];
+        for (int32_t p = 0; p < side->open_count; p++)
             aw_timing_learn_end(&sides->timing.inputs[1 + s].partitions[p], (answer++)->offset, 0);
-        struct metrics_input *metrics = &sides->all[s]->input->metrics;
-        if (sides->timing.loading && sides_offsets_ahead(sides, s) > metrics->load_total)
-            metrics->load_total = sides_offsets_ahead(sides, s);
+        if (sides->timing.loading && sides_offsets_ahead(sides, s) > side->load_total)
+            side->load_total = sides_offsets_ahead(sides, s);
     }
     sides->queried_ms = clock_monotonic_ms();
+    plan(sides);
+    return answer;
+}
+
+/* One query serves all that want their ends. */
+static bool ask_for_ends_when_due(struct sides *first, const struct operator_poll *poll,
+                                  struct aw_error *err)
+{
+    bool is_due = false;
+    for (struct sides *each = first; each != NULL; each = after(each)) {
+        each->is_asking = aw_timing_wants_ends(&each->timing);
+        is_due |= each->is_asking && is_query_due(each, poll);
+    }
+    if (!is_due)
+        return true;
+    first->queries.size = 0;
+    for (const struct sides *each = first; each != NULL; each = after(each)) {
+        if (each->is_asking && !add_queries(each, &first->queries, err))
+            return false;
+    }
+    struct offset_query *queries = (void *)first->queries.data;
+    size_t count = first->queries.size / sizeof *queries;
+    if (count > 0 && !first->source->find_offsets(first->source, queries, count, err))
+        return false;
+    const struct offset_query *answer = queries;
+    for (struct sides *each = first; each != NULL; each = after(each))
+        answer = each->is_asking ? learn_ends(each, answer) : answer;
     return true;
 }
 
@@ -298,42 +378,73 @@ static void sweep_when_due(struct sides *sides, int64_t now_ms)
     }
 }
 
-static bool fail_for_memory(const struct sides *sides, struct aw_error *err)
+static bool fail_for_memory(const struct sides *first, struct aw_error *err)
 {
-    size_t largest = 0;
-    for (size_t s = 1; s < sides->count; s++) {
-        if (side_bytes(sides->all[s]) > side_bytes(sides->all[largest]))
-            largest = s;
+    const struct side *largest = first->all[0];
+    size_t most_bytes = 0;
+    struct sides_sum sum = {0};
+    for (size_t s = 0; s < first->count; s++) {
+        struct sides_sum own = sides_sum(first, s);
+        if (own.bytes >= most_bytes) {
+            largest = first->all[s];
+            most_bytes = own.bytes;
+            sum = own;
+        }
     }
-    const struct side *side = sides->all[largest];
+    const struct job_input *settings = largest->input->settings;
     return AW_FAIL(err, AW_ERROR_RUNTIME,
                    "the state has outgrown enrich.max_state (%zu KiB): %s holds %zu keys "
                    "in %zu KiB, with %" PRIu64 " offsets still to read\n"
-                   "  raise enrich.max_state, and the memory limit with it%s; then start again, "
+                   "  raise enrich.max_state, and the memory limit with it%s%s; then start again, "
                    "and the job goes on where it stopped",
-                   max_state(sides) / KIB, side->input->topic, side_keys(side),
-                   side_bytes(side) / KIB, sides_offsets_ahead(sides, largest),
-                   side->timed ? ", or shorten enrich.history" : "");
+                   max_state(first) / KIB, largest->input->topic, sum.keys, sum.bytes / KIB,
+                   sum.offsets_ahead,
+                   settings->as_of == JOB_AS_OF_EVENT_TIME ? ", or shorten enrich.history" : "",
+                   settings->is_partitioned ? ", or add replicas" : "");
 }
 
-static bool make_room(struct sides *sides, struct aw_error *err)
+static bool make_room(struct sides *first, struct aw_error *err)
 {
-    sides->timing.cramped = true;
-    plan(sides);
-    sides->timing.cramped = false;
-    for (size_t s = 0; s < sides->count; s++)
-        sweep(sides, s);
-    if (state_bytes(sides) <= max_state(sides) - max_state(sides) / HEADROOM_DIVISOR)
+    for (struct sides *each = first; each != NULL; each = after(each)) {
+        each->timing.cramped = true;
+        plan(each);
+        each->timing.cramped = false;
+        for (size_t s = 0; s < each->count; s++)
+            sweep(each, s);
+    }
+    count_others_bytes(first);
+    if (state_bytes(first) <= max_state(first) - max_state(first) / HEADROOM_DIVISOR)
         return true;
-    if (!sides->reads_ahead || !sides->timing.has_read_ahead)
-        return fail_for_memory(sides, err);
+    bool has_read_ahead = false;
+    for (struct sides *each = first; each != NULL; each = after(each)) {
+        if (!each->reads_ahead || !each->timing.has_read_ahead)
+            continue;
+        has_read_ahead = true;
+        each->reads_ahead = false;
+        if (!rebuild(each, err))
+            return false;
+    }
+    if (!has_read_ahead)
+        return fail_for_memory(first, err);
     log_write(LOG_LEVEL_WARNING, "enrich.max_state leaves no room to read the sides ahead of the "
                                  "stream; reading them again, only as far as enrich.history");
-    sides->reads_ahead = false;
-    return rebuild(sides, err);
+    count_others_bytes(first);
+    return true;
 }
 
 /* Every look-up in such a side would miss, which is far more likely a mistake than the truth. */
+bool sides_fail_for_bad_records(const struct side *side, struct aw_error *err)
+{
+    const struct job_input *settings = side->input->settings;
+    return AW_FAIL(err, AW_ERROR_RUNTIME,
+                   "%s has bad records and no good one%s, so every look-up in it would miss\n"
+                   "  the warning above has the cause; check the topic, `subjects` and "
+                   "`start` of %s",
+                   side->input->topic,
+                   settings->is_partitioned ? " in this replica's partitions" : "",
+                   settings->setting);
+}
+
 static bool check_loaded(struct sides *sides, struct aw_error *err)
 {
     bool is_loaded = true;
@@ -344,37 +455,14 @@ static bool check_loaded(struct sides *sides, struct aw_error *err)
         bool at_end = aw_timing_is_at_end(&sides->timing, 1 + s);
         is_loaded &= at_end;
         if (at_end && side->has_bad_record)
-            return AW_FAIL(err, AW_ERROR_RUNTIME,
-                           "%s has bad records and no good one, so every look-up in it would miss\n"
-                           "  the warning above has the cause; check the topic, `subjects` and "
-                           "`start` of %s",
-                           side->input->topic, side->input->settings->setting);
+            return sides_fail_for_bad_records(side, err);
     }
     sides->is_checked = is_loaded;
     return true;
 }
 
-bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error *err)
+static bool read_all(struct sides *sides, struct operator_poll *poll, struct aw_error *err)
 {
-    if (!reload_stale(sides, err) || !open_all(sides, err))
-        return false;
-    if (state_bytes(sides) > max_state(sides)) {
-        /* What is not committed holds the floor down. */
-        if (sides->timing.uncommitted != INT64_MAX) {
-            poll->needs_commit = true;
-            return true;
-        }
-        if (!make_room(sides, err))
-            return false;
-    }
-    plan(sides);
-    if (!rebuild_if_needed(sides, err))
-        return false;
-    if (aw_timing_wants_ends(&sides->timing) && is_query_due(sides, poll)) {
-        if (!ask_for_ends(sides, err))
-            return false;
-        plan(sides);
-    }
     sweep_when_due(sides, poll->now_ms);
     uint64_t passed = sides->passed;
     for (size_t s = 0; s < sides->count; s++) {
@@ -388,6 +476,42 @@ bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error
     }
     poll->progressed |= sides->passed != passed;
     return sides->is_checked || check_loaded(sides, err);
+}
+
+bool sides_poll(struct sides *first, struct operator_poll *poll, struct aw_error *err)
+{
+    bool has_uncommitted = false;
+    for (struct sides *each = first; each != NULL; each = after(each)) {
+        if (!reload_stale(each, err) || !open_all(each, err))
+            return false;
+        has_uncommitted |= each->timing.uncommitted != INT64_MAX;
+    }
+    count_others_bytes(first);
+    if (state_bytes(first) > max_state(first)) {
+        /* What is not committed holds the floor down. */
+        if (has_uncommitted) {
+            poll->needs_commit = true;
+            return true;
+        }
+        if (!make_room(first, err))
+            return false;
+    }
+    for (struct sides *each = first; each != NULL; each = after(each)) {
+        plan(each);
+        if (!rebuild_if_needed(each, err))
+            return false;
+    }
+    if (!ask_for_ends_when_due(first, poll, err))
+        return false;
+    count_others_bytes(first);
+    size_t total = state_bytes(first);
+    for (struct sides *each = first; each != NULL; each = after(each)) {
+        each->others_bytes = total - own_bytes(each);
+        if (!read_all(each, poll, err))
+            return false;
+        total = state_bytes(each);
+    }
+    return true;
 }
 
 bool sides_prepare(struct sides *sides, struct operator_poll *poll, bool *is_ready,

@@ -10,7 +10,13 @@ struct sides {
     struct side **all; /* in the order in which they are joined */
     size_t count;
     const struct assignment *stream;
+    const size_t *stream_places; /* by assignment index, if `stream` is only a part of it */
     struct aw_timing timing;
+    /* Those of a task, with which these share `max_state` and the query for the ends. */
+    struct sides *next;
+    size_t others_bytes;
+    bool is_resuming; /* it is not read until its owner has cleared this */
+    bool is_asking;   /* for the ends, in this round */
     bool reads_ahead; /* until that has once cost memory that the join needed */
     bool is_checked;  /* for a side with nothing but bad records */
     struct aw_buffer queries;
@@ -24,19 +30,39 @@ struct sides {
 void sides_init(struct sides *sides, const struct job *job, struct side **all, size_t count);
 void sides_free(struct sides *sides);
 
-/* As those of an operator. Only the sides that are joined as of now are prepared. */
+/* As those of an operator. Only the sides that are joined as of now are prepared. `sides_poll`
+ * covers those linked behind too. */
 AW_MUST_USE bool sides_prepare(struct sides *sides, struct operator_poll *poll, bool *is_ready,
                                struct aw_error *err);
 void sides_restore(struct sides *sides, const struct assignment *stream);
-AW_MUST_USE bool sides_poll(struct sides *sides, struct operator_poll *poll, struct aw_error *err);
+AW_MUST_USE bool sides_poll(struct sides *first, struct operator_poll *poll, struct aw_error *err);
 AW_MUST_USE bool sides_resume(struct sides *sides, bool *is_done, struct aw_error *err);
 void sides_checkpoint(struct sides *sides);
 
 static inline struct aw_watermark *sides_stream_watermark(const struct sides *sides,
                                                           const struct partition *partition)
 {
-    return &sides->timing.inputs[0].partitions[partition->assignment_index];
+    size_t place = partition->assignment_index;
+    if (sides->stream_places != NULL)
+        place = sides->stream_places[place];
+    return &sides->timing.inputs[0].partitions[place];
 }
+
+/* Whether these, or any linked behind them, have yet to be read far enough for a first join. */
+bool sides_are_loading(const struct sides *first);
+
+AW_MUST_USE bool sides_fail_for_bad_records(const struct side *side, struct aw_error *err);
 
 /* The offsets that side `index` has yet to read, as far as its ends are known. */
 uint64_t sides_offsets_ahead(const struct sides *sides, size_t index);
+
+struct sides_sum {
+    size_t keys;
+    size_t bytes;
+    uint64_t offsets_ahead;
+    uint64_t load_total;
+    uint64_t load_remaining;
+};
+
+/* Of the job's side `index`, with its parts in the tasks that are linked behind `first`. */
+struct sides_sum sides_sum(const struct sides *first, size_t index);

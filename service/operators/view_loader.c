@@ -50,6 +50,18 @@ static void add_query(struct view_loader *loader, const struct partition *partit
     aw_buffer_append(&loader->goals, &query, sizeof query);
 }
 
+/* Whether it is the output's, or a side's that this replica holds. */
+static bool is_read_beside(const struct assignment *assignment, const struct partition *partition)
+{
+    if (!partition->input->settings->is_partitioned)
+        return input_is_side(partition->input);
+    for (size_t i = 0; i < assignment->count; i++) {
+        if (assignment->partitions[i]->number == partition->number)
+            return true;
+    }
+    return false;
+}
+
 /* The committed offsets were read before this, once no transaction held them. So all that a former
  * owner can still commit lies before the output's ends, and all that it joined before the sides'.
  */
@@ -59,7 +71,7 @@ static bool ask_for_goals(struct view_loader *loader, struct aw_error *err)
     const struct assignment *assignment = loader->assignment;
     for (size_t i = 0; assignment->count > 0 && i < consumer->partition_count; i++) {
         const struct partition *partition = consumer->partitions[i];
-        if (partition->assigned || input_is_side(partition->input))
+        if (partition->assigned || is_read_beside(assignment, partition))
             add_query(loader, partition, SOURCE_END);
     }
     size_t end_count = loader->goals.size / sizeof(struct offset_query);
@@ -215,8 +227,8 @@ bool view_loader_poll(struct view_loader *loader, struct operator_poll *poll, st
         return false;
     if (loader->view->phase != AW_VIEW_RESTORING)
         return true;
-    loader->has_read_others =
-        loader->has_read_others || (!loader->sides->loading && count_remaining(loader, false) == 0);
+    loader->has_read_others = loader->has_read_others || (!sides_are_loading(loader->sides) &&
+                                                          count_remaining(loader, false) == 0);
     if (loader->has_read_others && count_remaining(loader, true) == 0) {
         aw_view_check_all(loader->view);
         loader->has_finished_once = true;

@@ -4,14 +4,14 @@
 
 #include "lib/join/view.h"
 #include "service/consumer/consumer.h"
-#include "service/operators/side.h"
+#include "service/operators/sides.h"
 
 /* Set the first four members, and zero the rest. */
 struct view_loader {
     struct aw_view *view;
     const struct consumer *consumer;
     bool keys_can_pass; /* from one row to another, and so from one replica to another */
-    const struct aw_timing *sides;
+    const struct sides *sides;
 
     const struct assignment *assignment;
     struct partition **partitions; /* by their numbers in the view; NULL for those dropped */

@@ -5,6 +5,7 @@
 #include "service/operators/avro_key.h"
 #include "service/operators/changes.h"
 #include "service/operators/compute.h"
+#include "service/operators/copartitioning.h"
 #include "service/operators/decode.h"
 #include "service/operators/join.h"
 #include "service/operators/last_rows.h"
@@ -75,26 +76,36 @@ static struct stream_operator **add_reading(struct stream_operator **link, const
     return link;
 }
 
+static struct side *build_side(const struct side_builder *builder, struct input *input,
+                               size_t index, int32_t number)
+{
+    struct side *side = side_create(input, index, number);
+    if (input->settings->collects)
+        side_use_table(side, builder->state, AW_SIDE_SORTED);
+    else if (builder->job->enrich.emit == JOB_EMIT_CHANGES)
+        side_use_table(side, builder->state, AW_SIDE_NEWEST);
+    if (builder->is_on_disk)
+        side_use_disk(side, builder->state);
+    struct stream_operator **link = &side->chain;
+    if (input->settings->is_partitioned)
+        link = add(link, copartitioning_create_for_side(builder->copartitioning));
+    add(add_reading(add(link, decode_create()), builder->job, side, NULL), &side->base);
+    return side;
+}
+
 static struct stream_operator *build_join(const struct consumer *consumer,
-                                          const struct pipeline *pipeline, struct sink *sink,
+                                          struct side_builder builder, struct sink *sink,
                                           size_t *side_count)
 {
     struct side **sides = aw_allocate(consumer->input_count, sizeof *sides);
     for (size_t i = 0; i < consumer->input_count; i++) {
         if (!input_is_side(consumer->inputs[i]) || consumer->inputs[i] == consumer->output)
             continue;
-        struct side *side = side_create(consumer->inputs[i], *side_count);
-        if (side->input->settings->collects)
-            side_use_table(side, pipeline->state, AW_SIDE_SORTED);
-        else if (consumer->job->enrich.emit == JOB_EMIT_CHANGES)
-            side_use_table(side, pipeline->state, AW_SIDE_NEWEST);
-        if (pipeline->folder != NULL)
-            side_use_disk(side, pipeline->state);
-        add(add_reading(add(&side->chain, decode_create()), consumer->job, side, NULL),
-            &side->base);
-        sides[(*side_count)++] = side;
+        sides[*side_count] =
+            build_side(&builder, consumer->inputs[i], *side_count, SIDE_OF_THE_JOB);
+        (*side_count)++;
     }
-    return join_create(consumer->job, sides, *side_count, sink);
+    return join_create(builder, sides, *side_count, sink);
 }
 
 struct pipeline pipeline_build(const struct consumer *consumer,
@@ -107,8 +118,11 @@ struct pipeline pipeline_build(const struct consumer *consumer,
                                 .folder = folder};
     bool rewrites_keys = job_reconciles_keys(job);
     size_t side_count = 0;
+    struct side_builder builder = {build_side, job, pipeline.state, folder != NULL,
+                                   job_has_partitioned_side(job) ? copartitioning_create(consumer)
+                                                                 : NULL};
     struct stream_operator *join =
-        job_has_sides(job) ? build_join(consumer, &pipeline, transaction->sink, &side_count) : NULL;
+        job_has_sides(job) ? build_join(consumer, builder, transaction->sink, &side_count) : NULL;
     struct stream_operator *encoder =
         encoder_create(transaction, rewrites_keys || job_builds_keys(job));
     pipeline.share_count = 1 + side_count + (job->output.step.compute.count > 0);
@@ -132,6 +146,10 @@ struct pipeline pipeline_build(const struct consumer *consumer,
     if (changes.last != NULL)
         link = add(link, changes.last);
     add(link, encoder);
+    if (builder.copartitioning != NULL) {
+        builder.copartitioning->next = pipeline.chain;
+        pipeline.chain = builder.copartitioning;
+    }
     return pipeline;
 }
 
