@@ -185,9 +185,9 @@ tests:
         values: 0x30
       - series: avroweld_enrich_misses_total{job="idle", cause="no_key", topic="customers"}
         values: 0x30
-      - series: avroweld_enrich_state_bytes{job="full", topic="customers"}
+      - series: avroweld_enrich_state_bytes{job="full", topic="customers", side="sides.0"}
         values: 45x30
-      - series: avroweld_enrich_state_bytes{job="full", topic="rooms"}
+      - series: avroweld_enrich_state_bytes{job="full", topic="rooms", side="sides.1"}
         values: 45x30
       - series: avroweld_enrich_state_limit_bytes{job="full"}
         values: 100x30
@@ -212,3 +212,74 @@ tests:
             exp_annotations:
               summary: full holds 90% of enrich.max_state.
               runbook: Raise enrich.max_state and the memory limit together. At 100% the service exits.
+
+  - name: loads and rewrites
+    interval: 1m
+    input_series:
+      - series: avroweld_phase{job="slow", instance="a", phase="loading_state"}
+        values: 1x30
+      - series: avroweld_enrich_load_remaining_seconds{job="slow", instance="a", topic="customers"}
+        values: 1800-60x30
+      - series: avroweld_phase{job="quick", instance="a", phase="loading_state"}
+        values: 1x10 0x20
+      - series: avroweld_enrich_load_remaining_seconds{job="quick", instance="a", topic="customers"}
+        values: 600-60x10 0x20
+      - series: avroweld_changes_dirty_rows{job="swamped"}
+        values: 200000x30
+      - series: avroweld_changes_dirty_rows{job="burst"}
+        values: 0x5 900000x5 0x20
+      - series: avroweld_enrich_state_bytes{job="many-rows", topic="customers", side="sides.0"}
+        values: 10x30
+      - series: avroweld_changes_state_bytes{job="many-rows"}
+        values: 80x30
+      - series: avroweld_enrich_state_limit_bytes{job="many-rows"}
+        values: 100x30
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="AvroweldLongLoad", job="slow"}', value: 1}
+          - {labels: '{alertname="AvroweldRewritesBehind", job="swamped"}', value: 1}
+          - {labels: '{alertname="AvroweldStateNearLimit", job="many-rows"}', value: 1}
+    alert_rule_test:
+      - alertname: AvroweldLongLoad
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {job: slow, instance: a, severity: warning}
+            exp_annotations:
+              summary: "a of slow has loaded state for 15 minutes; time left: 10m 0s."
+              runbook: /readyz gives its progress. With none, look for an open transaction in a side.
+
+  - name: state on disk
+    interval: 1m
+    input_series:
+      - series: avroweld_state_disk_bytes{job="growing"}
+        values: 2000000000+10000000x150
+      - series: avroweld_state_disk_bytes{job="creeping"}
+        values: 2000000000+100000x150
+      - series: avroweld_state_disk_bytes{job="small"}
+        values: 0+1000000x150
+      - series: avroweld_state_cache_misses_total{job="thrashing"}
+        values: 0+90x150
+      - series: avroweld_state_cache_hits_total{job="thrashing"}
+        values: 0+10x150
+      - series: avroweld_lag_offsets{job="thrashing", topic="orders"}
+        values: 200000x150
+      - series: avroweld_state_cache_misses_total{job="keeping-up"}
+        values: 0+90x150
+      - series: avroweld_state_cache_hits_total{job="keeping-up"}
+        values: 0+10x150
+      - series: avroweld_lag_offsets{job="keeping-up", topic="orders"}
+        values: 0x150
+      - series: avroweld_state_cache_misses_total{job="cached"}
+        values: 0+10x150
+      - series: avroweld_state_cache_hits_total{job="cached"}
+        values: 0+90x150
+      - series: avroweld_lag_offsets{job="cached", topic="orders"}
+        values: 200000x150
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 140m
+        exp_samples:
+          - {labels: '{alertname="AvroweldStateDiskGrowing", job="growing"}', value: 1}
+          - {labels: '{alertname="AvroweldStateCacheMisses", job="thrashing"}', value: 1}

@@ -15,6 +15,7 @@ from harness.manual import example
 from stack.server import LOOPBACK, free_port
 
 EVERYTHING = "kubernetes/overlays/autoscaled"
+ON_DISK = "kubernetes/overlays/on-disk"
 STRICTLY = ["--dry-run=server", "--validate=strict", "--warnings-as-errors"]
 
 
@@ -67,7 +68,7 @@ def apply(kubectl, resources):
     return kubectl("apply", *STRICTLY, "-f", "-", input=yaml.safe_dump_all(resources))
 
 
-@pytest.mark.parametrize("path", ["kubernetes/base", EVERYTHING])
+@pytest.mark.parametrize("path", ["kubernetes/base", EVERYTHING, ON_DISK])
 def test_built_in_resources_are_accepted(kubectl, path):
     built_in = {resource["kind"] for resource in kustomize("kubernetes/base")}
     assert_accepted(apply(kubectl, [r for r in kustomize(path) if r["kind"] in built_in]))
@@ -117,6 +118,18 @@ def test_selectors_and_port_names_find_the_pod():
     used = {probe["httpGet"]["port"] for probe in probes}
     used |= {service["ports"][0]["targetPort"], monitor["podMetricsEndpoints"][0]["port"]}
     assert used == {port["name"] for port in container["ports"]}
+
+
+def test_state_dir_lies_on_each_pods_own_volume():
+    resources = kustomize(ON_DISK)
+    spec = only(resources, "StatefulSet")["spec"]
+    (claim,) = spec["volumeClaimTemplates"]
+    (container,) = spec["template"]["spec"]["containers"]
+    (mount,) = (m for m in container["volumeMounts"] if m["name"] == claim["metadata"]["name"])
+    assert container["args"][-2] == "--set"
+    assert container["args"][-1].startswith(f"state.dir={mount['mountPath']}/")
+    assert not mount.get("readOnly")
+    assert yaml.safe_load(only(resources, "ConfigMap")["data"]["job.yaml"])["sides"]
 
 
 def test_the_manuals_second_job_has_its_own_file_and_scales_on_its_own_lag(tmp_path):

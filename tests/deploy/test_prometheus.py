@@ -15,7 +15,15 @@ from harness.web import exchange
 from stack.server import LOOPBACK, free_port
 
 ORDER = record("Order", id="long")
-MODES = ["merge", "append", "enrich"]
+# The settings of each job; the last two are kinds of enrichment.
+MODES = {
+    "merge": {},
+    "append": {"mode": "append"},
+    "enrich": {"mode": "enrich"},
+    "changes": {"mode": "enrich", "enrich": {"emit": "changes"}},
+    "disk": {"mode": "enrich", "state": {"dir": "${FOLDER}"}},
+}
+ENRICHMENTS = ["enrich", "changes", "disk"]
 NAMESPACE = "avroweld"
 
 
@@ -30,7 +38,7 @@ def test_each_alert_fires_when_it_should_and_only_then():
 
 
 class Monitored:
-    """All three jobs read the same two topics; each is scraped under its mode's name."""
+    """All jobs read the same two topics; each is scraped under its mode's name."""
 
     def __init__(self, rig):
         self.first, self.second = rig.topic("first", ORDER), rig.topic("second", ORDER)
@@ -39,10 +47,10 @@ class Monitored:
         self.second.send({"id": 0}, key=b"known")
         dead = {"topic": rig.topic("dead")}
         self.services = {}
-        for mode in MODES:
-            second = {"topic": self.second} | ({"match": "key"} if mode == "enrich" else {})
-            job = rig.job([self.first, second], rig.topic(mode), mode, mode=mode, dead_letter=dead)
-            self.services[mode] = rig.start(job)
+        for mode, settings in MODES.items():
+            second = {"topic": self.second} | ({"match": "key"} if mode in ENRICHMENTS else {})
+            job = rig.job([self.first, second], rig.topic(mode), mode, dead_letter=dead, **settings)
+            self.services[mode] = rig.start(job, env={"FOLDER": str(rig.folder / "state")})
         for service in self.services.values():
             service.await_metric("avroweld_records_written_total", 1)
 
@@ -113,7 +121,7 @@ def test_what_went_wrong_raises_alerts_and_idle_jobs_raise_none(monitored):
     expected = {
         *(("AvroweldBadRecords", mode) for mode in MODES),
         ("AvroweldLateHeadRecords", "append"),
-        ("AvroweldEnrichMisses", "enrich"),
+        *(("AvroweldEnrichMisses", mode) for mode in ENRICHMENTS),
     }
 
     def raised():

@@ -142,10 +142,54 @@ spec:
         - alert: AvroweldStateNearLimit
           expr: |
             max by (namespace, job) (
-              sum without (topic) (avroweld_enrich_state_bytes) / avroweld_enrich_state_limit_bytes
+              (
+                sum without (topic, side) (avroweld_enrich_state_bytes)
+                + (avroweld_changes_state_bytes or 0 * avroweld_enrich_state_limit_bytes)
+              ) / avroweld_enrich_state_limit_bytes
             ) > 0.8
           for: 5m
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.job }} holds {{ $value | humanizePercentage }} of enrich.max_state."
             runbook: Raise enrich.max_state and the memory limit together. At 100% the service exits.
+
+        - alert: AvroweldLongLoad
+          expr: |
+            max by (namespace, job, instance) (avroweld_enrich_load_remaining_seconds)
+            and on (namespace, job, instance) avroweld_phase{phase="loading_state"} == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.instance }} of {{ $labels.job }} has loaded state for 15 minutes; time left: {{ $value | humanizeDuration }}."
+            runbook: /readyz gives its progress. With none, look for an open transaction in a side.
+
+        - alert: AvroweldStateDiskGrowing
+          expr: |
+            avroweld_state_disk_bytes > 1e9
+            and deriv(avroweld_state_disk_bytes[1h]) * 86400 - avroweld_state_disk_bytes > 0
+          for: 2h
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.instance }} of {{ $labels.job }} has {{ $value | humanize1024 }}B in state.dir, which will double within a day."
+            runbook: Enlarge the volume, or shorten enrich.history. With a full disk the service exits.
+
+        # Misses alone are normal in a state that is far larger than its cache.
+        - alert: AvroweldStateCacheMisses
+          expr: |
+            rate(avroweld_state_cache_misses_total[10m])
+            / (rate(avroweld_state_cache_misses_total[10m]) + rate(avroweld_state_cache_hits_total[10m]))
+            > 0.5
+            and sum without (topic) (avroweld_lag_offsets) > 100000
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.instance }} of {{ $labels.job }} is behind, and {{ $value | humanizePercentage }} of its reads of state.dir miss the cache."
+            runbook: Raise enrich.max_state and the memory limit together, or give it a faster disk.
+
+        - alert: AvroweldRewritesBehind
+          expr: min_over_time(avroweld_changes_dirty_rows[15m]) > 100000
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.instance }} of {{ $labels.job }} has had {{ $value | humanize }} rows or more waiting to be joined again."
+            runbook: The sides change faster than their rows can be written. Add CPU or replicas.
