@@ -50,7 +50,12 @@ class Database:
             self.topics[table] = self._rig.topic(f"{self.name}.public.{table}", partitions=3)
         config = self._connector_settings() | dict(settings or {})
         self._connect.call("POST", "/connectors", {"name": self._id, "config": config})
-        wait_for(lambda: any(self.topics["heartbeat"].ends()) or self._check(), "the snapshot")
+
+        def has_begun() -> bool:
+            self._check()
+            return any(self.topics["heartbeat"].ends())
+
+        wait_for(has_begun, f"the snapshot of {self.name}")
         self.settle()
 
     def change(self, script: str) -> None:

@@ -279,3 +279,16 @@ def test_a_key_that_needs_before_is_warned_of(rig, people, out):
     assert not warns("output.key=bio", "inputs.0.replica_identity=full")
     job.update(sides=[unwrapped(people, key_format="avro", match="key", into="again")])
     assert not warns("output.key=bio", "enrich.emit=changes")
+
+
+@pytest.mark.parametrize("as_of", ["now", "event_time"])
+def test_a_side_on_disk_still_fills_after_a_restart(rig, people, out, as_of):
+    stream = rig.topic("stream", record("Visit", who="int"))
+    side = unwrapped(people, match={"stream": "who", "side": "id"}, fields=["bio"], as_of=as_of)
+    side["compute"] = {"op": "$op"}
+    job = rig.job([stream], out, sides=[side], state={"dir": str(rig.folder / "state")})
+    for change in (event("c", person(1, "long")), event("u", person(1, PLACEHOLDER))):
+        send(people, ("1", change))
+        stream.send({"who": 1})
+        rig.run(job)
+    assert [(row["bio"], row["op"]) for row in out.values()] == [("long", "c"), ("long", "u")]
