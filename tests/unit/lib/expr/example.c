@@ -42,7 +42,10 @@ bool example_prepare(struct aw_arena *arena, const struct aw_type *row_type, str
         aw_arena_allocate(arena, expr->reference_count, sizeof *bindings);
     for (size_t i = 0; i < expr->reference_count; i++)
         bindings[i] = bind(arena, row_type, &expr->references[i]);
-    struct aw_expr_scope scope = {bindings, vars, AW_COUNT_OF(vars), EXAMPLE_PLACEHOLDER, false};
+    struct aw_expr_scope scope = {.bindings = bindings,
+                                  .vars = vars,
+                                  .var_count = AW_COUNT_OF(vars),
+                                  .placeholder = EXAMPLE_PLACEHOLDER};
     *example = (struct example){expr, aw_expr_check(arena, expr, &scope, err), bindings};
     return example->program != NULL;
 }
