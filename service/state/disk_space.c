@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "lib/join/packed.h"
 
 enum {
@@ -61,6 +64,25 @@ static struct aw_bytes key_in(struct aw_bytes whole)
     return aw_unpack_bytes(&at);
 }
 
+/* The key's word in the filter, and its four bits there. */
+static uint64_t *filter_word(const struct disk_space *space, struct aw_bytes key, uint64_t *bits)
+{
+    uint64_t hash = XXH3_64bits_withSeed(key.data, key.size, space->number);
+    *bits = 0;
+    for (unsigned shift = 0; shift < 24; shift += 6)
+        *bits |= UINT64_C(1) << (hash >> shift & 63);
+    return &space->shared->filter[(hash >> 32) * space->shared->filter_words >> 32];
+}
+
+static bool may_be_saved(const struct disk_space *space, struct aw_bytes key)
+{
+    uint64_t bits = 0;
+    if (!space->is_filtered)
+        return space->number != 0;
+    const uint64_t *word = filter_word(space, key, &bits);
+    return (*word & bits) == bits;
+}
+
 static void prefetch(struct aw_space *self, const struct aw_bytes *keys, size_t count)
 {
     struct disk_space *space = (struct disk_space *)self;
@@ -69,7 +91,8 @@ static void prefetch(struct aw_space *self, const struct aw_bytes *keys, size_t 
         return;
     size_t asked = 0;
     for (size_t i = 0; i < count && asked < DATABASE_MOST_KEYS; i++) {
-        if (keys[i].data != NULL && space->changes->get(space->changes, keys[i]).data == NULL)
+        if (keys[i].data != NULL && may_be_saved(space, keys[i]) &&
+            space->changes->get(space->changes, keys[i]).data == NULL)
             space->fetched_keys[asked++] = hold(space, whole_key(space, keys[i], EMPTY));
     }
     database_get_all(space->shared->database, space->fetched_keys, asked, &space->shared->read,
@@ -83,7 +106,7 @@ static struct aw_bytes get(struct aw_space *self, struct aw_bytes key)
 {
     struct disk_space *space = (struct disk_space *)self;
     struct aw_bytes value = space->changes->get(space->changes, key);
-    if (value.data != NULL || space->number == 0)
+    if (value.data != NULL || !may_be_saved(space, key))
         return value_of(value);
     struct aw_bytes whole = whole_key(space, key, EMPTY);
     size_t fetched = space->fetched_at == space->shared->release_count ? space->fetched_count : 0;
@@ -208,7 +231,9 @@ static size_t merge(struct disk_space *space, struct aw_bytes key, struct aw_byt
     seek_change(space, key, from, &changes);
     struct aw_bytes whole = whole_key(space, key, from);
     size_t prefix_size = whole.size - from.size;
-    struct aw_entry saved = database_seek(database, DATABASE_SAME_PREFIX, whole);
+    struct aw_entry saved = may_be_saved(space, key)
+                                ? database_seek(database, DATABASE_SAME_PREFIX, whole)
+                                : (struct aw_entry){0};
     size_t count = 0;
     while (saved.sub_key.data != NULL || changes.at < changes.count) {
         const struct aw_entry *change = &changes.entries[changes.at];
@@ -296,6 +321,7 @@ static void clear(struct aw_space *self)
         aw_buffer_append(&space->shared->dropped, &space->number, sizeof space->number);
     space->changes->clear(space->changes);
     space->number = 0;
+    space->is_filtered = false;
     space->is_changed = false;
     space->gap.is_known = false;
 }
@@ -335,6 +361,11 @@ static int compare_packed_keys(const void *a, const void *b)
 static void write_key(struct disk_space *space, struct aw_bytes key)
 {
     struct database *database = space->shared->database;
+    if (space->is_filtered) {
+        uint64_t bits = 0;
+        uint64_t *word = filter_word(space, key, &bits);
+        *word |= bits;
+    }
     if (space->kind == AW_SPACE_VALUES) {
         database_write(database, whole_key(space, key, EMPTY),
                        value_of(space->changes->get(space->changes, key)));

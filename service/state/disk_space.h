@@ -10,6 +10,10 @@ struct disk_shared {
     struct aw_arena read;     /* copies of what was read, until the next release */
     uint64_t release_count;   /* from 1 */
     struct aw_buffer dropped; /* the numbers of the spaces that were cleared since the last save */
+    /* A Bloom filter of the keys that this process has saved. A load asks for each key before it
+     * writes it, and the database takes microseconds to say that it has none. */
+    uint64_t *filter;
+    size_t filter_words;
     struct aw_buffer key;
     struct aw_buffer scratch;
 };
@@ -28,7 +32,8 @@ struct disk_space {
     struct aw_space base;
     struct disk_shared *shared;
     enum aw_space_kind kind;
-    uint32_t number; /* in the database; 0 while that has nothing of it */
+    uint32_t number;  /* in the database; 0 while that has nothing of it */
+    bool is_filtered; /* all its saved keys are in the filter */
     struct aw_space *changes;
     bool is_changed;
     struct disk_gap gap;

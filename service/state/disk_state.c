@@ -9,10 +9,12 @@
 #include "service/state/disk_space.h"
 
 enum {
-    /* Of the memory, in eighths. The last is for sorting the changes. */
-    CACHE_SHARE = 5,
-    CHANGES_SHARE = 2,
+    /* Of the memory, in sixteenths. The rest is for sorting the changes. */
+    CACHE_SHARE = 9,
+    CHANGES_SHARE = 4,
+    FILTER_SHARE = 1,
     LEAST_MEMORY_BYTES = 1024 * 1024,
+    MOST_FILTER_BYTES = 256 * 1024 * 1024,
     /* A save holds up the records for as long as it takes. */
     MOST_CHANGES_BYTES = 128 * 1024 * 1024,
 };
@@ -79,6 +81,7 @@ static void destroy(struct aw_state *self)
     aw_buffer_free(&state->shared.dropped);
     aw_buffer_free(&state->shared.key);
     aw_buffer_free(&state->shared.scratch);
+    free(state->shared.filter);
     free(state);
 }
 
@@ -90,9 +93,12 @@ struct aw_state *disk_state_create(const char *path, size_t memory_bytes)
     state->base.release = release;
     state->base.destroy = destroy;
     state->changes = aw_memory_state_create();
-    state->most_changes_bytes = MIN(whole / 8 * CHANGES_SHARE, MOST_CHANGES_BYTES);
-    state->shared.database = database_create(path, whole / 8 * CACHE_SHARE, &state->base.failure);
+    state->most_changes_bytes = MIN(whole / 16 * CHANGES_SHARE, MOST_CHANGES_BYTES);
+    state->shared.database = database_create(path, whole / 16 * CACHE_SHARE, &state->base.failure);
     state->shared.release_count = 1;
+    state->shared.filter_words =
+        MIN(whole / 16 * FILTER_SHARE, MOST_FILTER_BYTES) / sizeof(uint64_t);
+    state->shared.filter = aw_allocate(state->shared.filter_words, sizeof(uint64_t));
     return &state->base;
 }
 
@@ -172,8 +178,10 @@ void disk_state_save(struct aw_state *self)
     if (self->failure.kind != AW_ERROR_NONE || (next_to_write(state) == NULL && dropped->size == 0))
         return;
     for (struct named_space *named = state->spaces; named != NULL; named = named->next) {
-        if (named->space.is_changed && named->space.number == 0)
+        if (named->space.is_changed && named->space.number == 0) {
             named->space.number = ++state->last_number;
+            named->space.is_filtered = true;
+        }
     }
     database_begin_batch(state->shared.database);
     write_directory(state);
@@ -189,6 +197,6 @@ struct database_usage disk_state_usage(struct aw_state *self)
     struct disk_state *state = (struct disk_state *)self;
     database_release(state->shared.database);
     struct database_usage usage = database_usage(state->shared.database);
-    usage.memory_bytes += state->changes->bytes;
+    usage.memory_bytes += state->changes->bytes + state->shared.filter_words * sizeof(uint64_t);
     return usage;
 }
