@@ -116,7 +116,8 @@ bool disk_state_load(struct aw_state *self)
         return false;
     state->last_number = (uint32_t)aw_unpack_number(&at);
     while (aw_unpack_rest(at, directory).size > 0) {
-        const char *name = (const char *)aw_unpack_bytes(&at).data;
+        const char *name = (const char *)at;
+        at += strlen(name) + 1;
         enum aw_space_kind kind = (enum aw_space_kind)aw_unpack_number(&at);
         find_or_add(state, name, kind)->space.number = (uint32_t)aw_unpack_number(&at);
     }
@@ -152,7 +153,7 @@ static void write_directory(struct disk_state *state)
     aw_pack_number(out, DISK_STATE_FORMAT);
     aw_pack_number(out, state->last_number);
     for (const struct named_space *named = state->spaces; named != NULL; named = named->next) {
-        aw_pack_bytes(out, (struct aw_bytes){(uint8_t *)named->name, strlen(named->name) + 1});
+        aw_buffer_append(out, named->name, strlen(named->name) + 1);
         aw_pack_number(out, named->space.kind);
         aw_pack_number(out, named->space.number);
     }
