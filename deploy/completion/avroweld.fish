@@ -25,4 +25,4 @@ complete -c avroweld -n '__fish_seen_subcommand_from reset' -l to -x -d 'Where t
 complete -c avroweld -n '__fish_seen_subcommand_from reset' -l input -x -d 'Move only this input.'
 complete -c avroweld -n '__fish_seen_subcommand_from reset' -l execute -d 'Move the offsets, not just show them.'
 complete -c avroweld -n __fish_use_subcommand -f -a demo -d 'Show the service at work, with nothing to set up'
-complete -c avroweld -n '__fish_seen_subcommand_from demo' -f -a 'merge append enrich sides'
+complete -c avroweld -n '__fish_seen_subcommand_from demo' -f -a 'merge append enrich sides cdc'

@@ -28,7 +28,14 @@
     X(23, "sides/orders.web.avsc")                                                                 \
     X(24, "sides/orders.web.jsonl")                                                                \
     X(25, "sides/regions.avsc")                                                                    \
-    X(26, "sides/regions.jsonl")
+    X(26, "sides/regions.jsonl")                                                                   \
+    X(27, "cdc/job.yaml")                                                                          \
+    X(28, "cdc/eu.public.customers-key.avsc")                                                      \
+    X(29, "cdc/eu.public.customers.avsc")                                                          \
+    X(30, "cdc/eu.public.customers.jsonl")                                                         \
+    X(31, "cdc/us.public.customers-key.avsc")                                                      \
+    X(32, "cdc/us.public.customers.avsc")                                                          \
+    X(33, "cdc/us.public.customers.jsonl")
 
 #define EMBED(number, name)                                                                        \
     __asm__(".pushsection .rodata\n"                                                               \

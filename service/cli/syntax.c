@@ -24,11 +24,11 @@ const struct command commands[] = {
     {"reset", command_reset, NULL, "Show or move a stopped job's progress",
      "Shows where each partition's offset is and where --to would put it, and with --execute moves "
      "it. An append keeps its heads' ends. Exits 1 while a replica runs."},
-    {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", "sides", NULL},
+    {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", "sides", "cdc", NULL},
      "Show the service at work, with nothing to set up",
      "Runs the real service on an embedded Kafka cluster and a registry in memory, and shows the "
      "job, its inputs, the output's schema and the output. The default MODE is merge; sides is a "
-     "merge that is joined to other topics."},
+     "merge that is joined to other topics, and cdc one of Debezium's change events."},
     {0},
 };
 

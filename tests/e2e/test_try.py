@@ -23,6 +23,7 @@ EXAMPLES = {
     "enrich": ("humidity", [45.2, 45.2, 47.8]),
     "enrich-table": ("tier", ["basic", "gold", None]),
     "sides": ("country", ["Germany", "France", None, None]),
+    "cdc": ("shard", ["eu", "eu", "eu", "us", "us", None]),
 }
 
 
@@ -48,7 +49,7 @@ def attempt(rig):
 def test_the_examples(rig, example):
     field, expected = EXAMPLES[example]
     printed = rig.command("try", ROOT / "schemas" / example / "job.yaml").stdout
-    assert [line[field] for line in lines(printed)] == expected
+    assert [line.get(field) for line in lines(printed)] == expected
 
 
 def test_the_demos_need_no_files_and_agree_with_try(rig):
@@ -58,6 +59,7 @@ def test_the_demos_need_no_files_and_agree_with_try(rig):
         "append": rig.spawn("demo", "append", wrapper=elsewhere),
         "enrich": rig.spawn("demo", "enrich", wrapper=elsewhere),
         "sides": rig.spawn("demo", "sides", wrapper=elsewhere),
+        "cdc": rig.spawn("demo", "cdc", wrapper=elsewhere),
     }
     for mode, demo in demos.items():
         demo.wait()
