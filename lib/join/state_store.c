@@ -78,7 +78,7 @@ void aw_state_store_clear(struct aw_state_store *store)
     store->indexes[AW_BY_MATCH]->clear(store->indexes[AW_BY_MATCH]);
     store->indexes[AW_BY_RECORD]->clear(store->indexes[AW_BY_RECORD]);
     store->removals->clear(store->removals);
-    store->counts = (struct aw_store_counts){.pruned_until = INT64_MIN};
+    store->counts = (struct aw_event_counts){.pruned_until = INT64_MIN};
 }
 
 /* Turns a time into a number that sorts as it does, and back. */

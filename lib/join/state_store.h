@@ -2,12 +2,12 @@
 #pragma once
 
 #include "lib/join/event.h"
+#include "lib/join/side_record.h"
 #include "lib/join/state.h"
-#include "lib/join/store.h"
 
 struct aw_state_store {
     bool with_history;
-    struct aw_store_counts counts;
+    struct aw_event_counts counts;
     struct aw_state *state;
     struct aw_space *indexes[AW_EVENT_KEY_COUNT];
     struct aw_space *removals;

@@ -214,7 +214,7 @@ struct aw_store *aw_store_open(struct aw_state *state, const char *name, bool wi
     return store;
 }
 
-struct aw_store_counts *aw_store_counts(struct aw_store *store)
+struct aw_event_counts *aw_store_counts(struct aw_store *store)
 {
     return &store->in_state->counts;
 }

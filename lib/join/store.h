@@ -2,58 +2,21 @@
  * With history, the answers do not depend on how the side's partitions were interleaved. */
 #pragma once
 
+#include "lib/join/side_record.h"
 #include "lib/join/state.h"
 
 struct aw_store;
-
-/* A match key and its hash. A signal is a side whose events all match the empty key. */
-struct aw_store_key {
-    struct aw_bytes bytes;
-    uint32_t hash;
-};
-
-/* Each of the three may be absent. */
-struct aw_side_record {
-    struct aw_store_key match;  /* absent: it matches nothing, and only retracts */
-    struct aw_bytes record_key; /* it retracts what this key last wrote */
-    struct aw_bytes value;      /* absent: it deletes `match` */
-    uint32_t schema_id;         /* of the value, in the registry */
-    int32_t partition;
-    int64_t time;
-};
-
-enum aw_lookup {
-    AW_LOOKUP_HIT,
-    AW_LOOKUP_NULL_KEY,
-    AW_LOOKUP_NO_KEY,
-    AW_LOOKUP_TOO_EARLY,
-    AW_LOOKUP_DELETED,
-    AW_LOOKUP_TOO_LATE,
-};
-
-/* Valid until the store next changes, or its state is released. */
-struct aw_store_hit {
-    struct aw_bytes value;
-    uint32_t schema_id;
-};
 
 /* Without history a key has only its newest event: the later offset within a partition, and the
  * later time between partitions. Then the floor and a look-up's time play no part. */
 AW_MUST_USE struct aw_store *aw_store_create(bool with_history);
 void aw_store_destroy(struct aw_store *store);
 
-/* What a store in a state knows beyond its spaces. */
-struct aw_store_counts {
-    size_t keys;
-    uint64_t arrivals;
-    int64_t pruned_until; /* the floor must not start below this */
-};
-
 /* The same store in a state, which it borrows, and releases with each change. It takes the spaces
  * whose names start with `name` as they are, so first clear it or put its counts back. */
 AW_MUST_USE struct aw_store *aw_store_open(struct aw_state *state, const char *name,
                                            bool with_history);
-struct aw_store_counts *aw_store_counts(struct aw_store *store);
+struct aw_event_counts *aw_store_counts(struct aw_store *store);
 
 /* Forgets all events, and the floor. */
 void aw_store_clear(struct aw_store *store);

@@ -9,7 +9,7 @@ static void read_counts(struct side *side, const uint8_t *at)
     side->last_rows.row_count = aw_unpack_number(&at);
     if (side->store == NULL)
         return;
-    struct aw_store_counts *counts = aw_store_counts(side->store);
+    struct aw_event_counts *counts = aw_store_counts(side->store);
     counts->keys = aw_unpack_number(&at);
     counts->arrivals = aw_unpack_number(&at);
     counts->pruned_until = (int64_t)aw_unpack_number(&at);
@@ -22,7 +22,7 @@ static void write_counts(struct side *side, struct aw_buffer *out)
     aw_pack_number(out, side->last_rows.row_count);
     if (side->store == NULL)
         return;
-    const struct aw_store_counts *counts = aw_store_counts(side->store);
+    const struct aw_event_counts *counts = aw_store_counts(side->store);
     aw_pack_number(out, counts->keys);
     aw_pack_number(out, counts->arrivals);
     aw_pack_number(out, (uint64_t)counts->pruned_until);
