@@ -47,8 +47,17 @@ static void format_1_notes_read_and_write_back(void **state)
 static void the_largest_note_fits(void **state)
 {
     (void)state;
-    struct aw_progress progress = {INT64_MAX, AW_MODE_APPEND, INT64_MAX, INT64_MAX,
-                                   INT64_MAX, INT64_MAX,      INT64_MAX, INT64_MAX};
+    struct aw_progress progress = {.offset = INT64_MAX,
+                                   .mode = AW_MODE_APPEND,
+                                   .bad_run = INT64_MAX,
+                                   .memo = INT64_MAX,
+                                   .has_first = true,
+                                   .first = INT64_MAX,
+                                   .order = INT64_MAX,
+                                   .partitions = INT64_MAX,
+                                   .phase = INT64_MAX,
+                                   .start = INT64_MAX,
+                                   .end = INT64_MAX};
     char metadata[AW_METADATA_SIZE];
     aw_progress_write_metadata(&progress, metadata);
     assert_true(read_note(1, metadata).end == INT64_MAX);
