@@ -35,7 +35,7 @@ static void format_1_notes_read_and_write_back(void **state)
         aw_progress_write_metadata(&progress, written);
         assert_string_equal(written, notes[i]);
     }
-    struct aw_progress head = read_note(70, notes[3]);
+    struct aw_progress head = read_note(70, notes[AW_COUNT_OF(notes) - 2]);
     assert_int_equal(head.mode, AW_MODE_APPEND);
     assert_int_equal(head.offset, 70);
     assert_int_equal(head.order, 42);
