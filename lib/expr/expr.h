@@ -34,6 +34,7 @@ struct aw_expr_reference {
     size_t length;      /* 0 for `$key` alone */
     const char *text;   /* as it is first written, for messages */
     bool only_compared; /* each use is an operand of `=`, `<>` or `nullif` */
+    bool by_value;      /* some use compares it, chooses it, or takes it as a number or a time */
 };
 
 struct aw_expr {

@@ -193,12 +193,43 @@ static struct aw_syntax *parse_from(struct aw_parser *parser, enum level least)
     return left;
 }
 
+/* Whether a number or a time and its text form would differ as the node's operand. */
+static bool goes_by_value(const struct aw_syntax *node)
+{
+    static const char *const functions[] = {"COALESCE", "NULLIF", "GREATEST", "LEAST",     "ABS",
+                                            "ROUND",    "FLOOR",  "CEIL",     "DATE_TRUNC"};
+    switch (node->kind) {
+    case AW_SYNTAX_SIGN:
+    case AW_SYNTAX_SUM:
+    case AW_SYNTAX_PRODUCT:
+    case AW_SYNTAX_COMPARISON:
+    case AW_SYNTAX_DISTINCT:
+    case AW_SYNTAX_IN:
+    case AW_SYNTAX_BETWEEN:
+    case AW_SYNTAX_CASE:
+    case AW_SYNTAX_SIMPLE_CASE:
+        return true;
+    case AW_SYNTAX_CALL:
+        for (size_t i = 0; i < AW_COUNT_OF(functions); i++) {
+            if (aw_token_is(node->token, functions[i]))
+                return true;
+        }
+        return false;
+    default:
+        return false;
+    }
+}
+
 static void note_uses(struct aw_parser *parser, const struct aw_syntax *node)
 {
     if (node->kind == AW_SYNTAX_REFERENCE && !node->is_compared)
         parser->references[node->reference].only_compared = false;
-    for (size_t i = 0; i < node->count; i++)
-        note_uses(parser, node->operands[i]);
+    for (size_t i = 0; i < node->count; i++) {
+        const struct aw_syntax *operand = node->operands[i];
+        if (operand->kind == AW_SYNTAX_REFERENCE && goes_by_value(node))
+            parser->references[operand->reference].by_value = true;
+        note_uses(parser, operand);
+    }
 }
 
 static bool check_text(const char *setting, struct aw_bytes text, struct aw_error *err)

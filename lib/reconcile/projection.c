@@ -1,5 +1,6 @@
 #include "lib/reconcile/projection.h"
 
+#include "lib/avro/temporal.h"
 #include "lib/reconcile/collect.h"
 #include "lib/reconcile/convert.h"
 #include "lib/reconcile/mapper.h"
@@ -20,6 +21,8 @@ struct aw_trails {
     struct trail *items;
     size_t count;
     bool lacking;
+    const struct aw_reconcile_detail *detail; /* these two settled `slot` */
+    struct aw_names path;
     const struct slot *slot;            /* NULL for `source_field` */
     const struct aw_mapping *collected; /* for such an array, which is all of its share */
 };
@@ -78,10 +81,27 @@ static bool settle_type(struct aw_arena *arena, const struct aw_reconcile_detail
         if (form->type.unrepaired != NULL)
             form->type = *form->type.unrepaired;
     }
+    trails->detail = detail;
+    trails->path = path;
     trails->slot = column->slot;
     found->type = column->slot->type;
+    found->is_conflict = aw_slot_text_source(column->slot) != NULL;
     found->trails = trails;
     return true;
+}
+
+bool aw_found_keep_typed(struct aw_arena *arena, struct aw_found *found, struct aw_error *err)
+{
+    const struct aw_type *widened = found->is_conflict ? found->trails->slot->widened : NULL;
+    if (widened == NULL || !(aw_type_is_decimal(widened) || aw_type_is_temporal(widened) ||
+                             aw_type_is_variable_decimal(widened)))
+        return true;
+    struct aw_trails *trails = aw_arena_allocate(arena, 1, sizeof *trails);
+    *trails = *found->trails;
+    struct aw_reconcile_detail *widening = aw_arena_allocate(arena, 1, sizeof *widening);
+    *widening = *trails->detail;
+    widening->request.on_conflict = AW_CONFLICT_WIDEN;
+    return settle_type(arena, widening, trails->path, trails, found, err);
 }
 
 static const char *refuse_non_record(struct aw_arena *arena, const struct aw_type *type)

@@ -28,6 +28,7 @@ struct aw_found {
     const char *const *known;   /* and the names that could stand there, ending with NULL */
     const char *refusal;        /* or what else is wrong, to follow the path in a message */
     size_t share;               /* in the row */
+    bool is_conflict;           /* it is a string only because its types conflict */
     const struct aw_trails *trails;
 };
 
@@ -49,6 +50,11 @@ AW_MUST_USE bool aw_find_in_inputs(struct aw_arena *arena, struct aw_folded fold
 AW_MUST_USE bool aw_find_in_row(struct aw_arena *arena, const struct aw_reconciled *reconciled,
                                 size_t share_count, struct aw_names path, struct aw_found *found,
                                 struct aw_error *err);
+
+/* Gives a conflict of decimals, or of times in several units, the type that `widen` would, since
+ * their text forms do not compare as their values do. Leaves any other value as it is. */
+AW_MUST_USE bool aw_found_keep_typed(struct aw_arena *arena, struct aw_found *found,
+                                     struct aw_error *err);
 
 /* A mapping from one writer to the values, one after another. They were all found in one range of
  * inputs, or in one share, and `input` is of that. For `output.compute` both numbers are ignored.

@@ -241,8 +241,11 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
         (!job_reconciles_keys(job) || reconcile_keys(draft, versions, err)) &&
         matches_resolve(&draft->matches, &draft->scopes, &draft->steps, err) &&
         compile_collected(draft, err) && compile_computed(draft, err) &&
-        key_readings_project(&draft->keys, &draft->scopes, err))
+        key_readings_project(&draft->keys, &draft->scopes, err)) {
+        for (size_t i = 0; i < draft->scopes.warning_count; i++)
+            warnings_add(&draft->warnings, &draft->arena, "expression", draft->scopes.warnings[i]);
         return draft;
+    }
     draft_destroy(draft);
     return NULL;
 }

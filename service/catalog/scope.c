@@ -91,12 +91,24 @@ static struct aw_bytes key_of(struct aw_arena *arena, const struct aw_expr_refer
 {
     struct aw_buffer key = {0};
     aw_buffer_append_byte(&key, (uint8_t)reference->root);
+    aw_buffer_append_byte(&key, reference->by_value);
     for (size_t i = 0; i < reference->length; i++)
         aw_buffer_append(&key, reference->path[i], strlen(reference->path[i]) + 1);
     struct aw_bytes kept = {
         (const uint8_t *)aw_arena_copy_span(arena, aw_buffer_text(&key), key.size), key.size};
     aw_buffer_free(&key);
     return kept;
+}
+
+/* The usual remedies are among the input's settings, and come too late for its own expressions. */
+static bool refuse_conflict(const struct scope *scope, struct aw_error *err)
+{
+    if (scope->row == NULL && !scope->inputs.after_casts) {
+        err->message[strcspn(err->message, "\n")] = '\0';
+        aw_error_advise(err, "an expression reads a field before `cast`, `drop` and `rename`, so "
+                             "set schema.on_conflict to widen or string");
+    }
+    return false;
 }
 
 static bool bind_value(struct scope *scope, const struct aw_expr_reference *reference,
@@ -109,6 +121,8 @@ static bool bind_value(struct scope *scope, const struct aw_expr_reference *refe
     if (known == NULL) {
         struct aw_found found;
         if (!find_value(scope, reference, &found, err))
+            return refuse_conflict(scope, err);
+        if (reference->by_value && !aw_found_keep_typed(arena, &found, err))
             return false;
         if (found.type == NULL) {
             *binding = (struct aw_expr_binding){NULL, found.unknown, found.known, found.refusal};
@@ -133,6 +147,30 @@ static const struct aw_expr_var *list_vars(struct scopes *scopes)
         list[i] = (struct aw_expr_var){vars->items[i].name, vars->items[i].value};
     scopes->vars = list;
     return list;
+}
+
+/* A schema change may have made the string, and with it another meaning of the expression. */
+static void explain_conflicts(const struct scope *scope, const struct checked_expr *checked,
+                              const struct aw_expr_binding *bindings, struct aw_error *err)
+{
+    struct scopes *scopes = scope->owner;
+    const struct aw_expr *expr = checked->expr;
+    for (size_t i = 0; i < expr->reference_count; i++) {
+        struct scope_place place = checked->places[i];
+        if (bindings[i].type == NULL || !expr->references[i].by_value ||
+            !scope->sources[place.source].values[place.value].is_conflict)
+            continue;
+        const char *name = expr->references[i].text;
+        if (checked->program == NULL)
+            aw_error_advise(err, "`%s` is a string because its types conflict", name);
+        else
+            AW_PUSH(scopes->arena, scopes->warnings, scopes->warning_count,
+                    aw_arena_printf(scopes->arena,
+                                    "%s takes `%s` as text, in which '10' is less than '9', "
+                                    "because its types conflict\n"
+                                    "  to choose its type there, write CAST(%s AS TYPE)",
+                                    expr->setting, name, name));
+    }
 }
 
 const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr *expr,
@@ -161,6 +199,7 @@ const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr
                                     .is_condition = is_condition};
     struct checked_expr *checked = aw_arena_allocate(arena, 1, sizeof *checked);
     *checked = (struct checked_expr){expr, aw_expr_check(arena, expr, names, err), places};
+    explain_conflicts(scope, checked, bindings, err);
     return checked->program != NULL ? checked : NULL;
 }
 

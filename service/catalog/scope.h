@@ -53,6 +53,8 @@ struct scopes {
     struct scope **items;
     size_t count;
     size_t source_count;
+    const char **warnings; /* of the expressions checked so far */
+    size_t warning_count;
 };
 
 /* The own fields of some inputs, selected or not. `folded[AW_EXPR_ROW]` must be set. */
