@@ -7,6 +7,7 @@
 #include "lib/expr/decimal.h"
 #include "lib/expr/functions.h"
 #include "lib/expr/literal.h"
+#include "lib/expr/reference.h"
 #include "lib/expr/typing.h"
 
 #define ORDER(a, b) ((a) < (b) ? AW_LESS : (a) > (b) ? AW_GREATER : AW_EQUAL)
@@ -134,12 +135,53 @@ struct aw_term *aw_term_compare(struct aw_checker *checker, const struct aw_synt
     return NULL;
 }
 
+/* The operands are the value and, unless that is an array or a map, its plain comparison. The
+ * number is the value's argument, and the literal is the result for a placeholder. */
+static bool evaluate_placeholder_test(const struct aw_term *term, struct aw_expr_workspace *work,
+                                      struct aw_datum *out)
+{
+    bool is_placeholder = work->record->arguments[term->number].unavailable;
+    if (!is_placeholder && term->count > 1)
+        return aw_evaluate(term->operands[1], work, out);
+    if (!aw_evaluate(term->operands[0], work, out))
+        return false;
+    out->integer = is_placeholder == (term->literal.integer != 0);
+    return true;
+}
+
+static bool spells_placeholder(const struct aw_checker *checker, const struct aw_term *term)
+{
+    return term != NULL && term->is_quoted &&
+           aw_same_name((const char *)term->literal.bytes.data, checker->scope->placeholder);
+}
+
+struct aw_term *aw_compare_operands(struct aw_checker *checker, const struct aw_syntax *syntax,
+                                    const struct aw_term *left, const struct aw_term *right,
+                                    unsigned outcomes)
+{
+    size_t place = spells_placeholder(checker, left);
+    const struct aw_term *value = place == 0 ? left : right;
+    int64_t argument = aw_argument_of(checker, syntax->operands[place]);
+    if (value == NULL || argument < 0 || !syntax->operands[place]->is_compared ||
+        !spells_placeholder(checker, place == 0 ? right : left))
+        return aw_term_compare(checker, syntax, left, right, outcomes);
+    struct aw_term *term =
+        aw_term_new(checker, syntax, evaluate_placeholder_test, aw_type_primitive(AW_BOOLEAN));
+    term->number = argument;
+    term->literal.integer = outcomes == AW_EQUAL;
+    bool added =
+        aw_term_add(checker, term, value) &&
+        (value->type->element != NULL ||
+         aw_term_add(checker, term, aw_term_compare(checker, syntax, left, right, outcomes)));
+    return added ? term : NULL;
+}
+
 const struct aw_term *aw_check_comparison(struct aw_checker *checker,
                                           const struct aw_syntax *syntax)
 {
     const struct aw_term *left = aw_check(checker, syntax->operands[0]);
     const struct aw_term *right = left != NULL ? aw_check(checker, syntax->operands[1]) : NULL;
-    struct aw_term *term = aw_term_compare(checker, syntax, left, right, syntax->flags);
+    struct aw_term *term = aw_compare_operands(checker, syntax, left, right, syntax->flags);
     if (term != NULL && syntax->kind == AW_SYNTAX_DISTINCT) {
         term->evaluate = evaluate_distinct;
         term->nullable = false;

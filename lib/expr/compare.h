@@ -8,6 +8,12 @@ struct aw_term *aw_term_compare(struct aw_checker *checker, const struct aw_synt
                                 const struct aw_term *left, const struct aw_term *right,
                                 unsigned outcomes);
 
+/* The same for the syntax's own two operands. To `=`, `<>` and `nullif`, Debezium's placeholder in
+ * quotes stands for each of its forms, those in arrays and maps too. */
+struct aw_term *aw_compare_operands(struct aw_checker *checker, const struct aw_syntax *syntax,
+                                    const struct aw_term *left, const struct aw_term *right,
+                                    unsigned outcomes);
+
 /* The term's value as aw_datum_order wants it; NULL, with no error, if it has no order. */
 const struct aw_term *aw_term_ordered(struct aw_checker *checker, const struct aw_term *term);
 

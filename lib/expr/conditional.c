@@ -162,16 +162,6 @@ static bool evaluate_nullif(const struct aw_term *term, struct aw_expr_workspace
     return out->null || term->number < 0 || aw_check_available(term, work, (size_t)term->number);
 }
 
-static int64_t argument_passed_on(struct aw_checker *checker, const struct aw_syntax *nullif)
-{
-    const struct aw_syntax *first = nullif;
-    while (first->function == nullif->function)
-        first = first->operands[0];
-    bool is_argument = first->kind == AW_SYNTAX_REFERENCE &&
-                       checker->expr->references[first->reference].root <= AW_EXPR_EVENT;
-    return is_argument && !nullif->is_compared ? (int64_t)first->reference : -1;
-}
-
 const struct aw_term *aw_check_nullif(struct aw_checker *checker, const struct aw_syntax *syntax)
 {
     const struct aw_term *value = aw_check(checker, syntax->operands[0]);
@@ -183,9 +173,9 @@ const struct aw_term *aw_check_nullif(struct aw_checker *checker, const struct a
     if (value == NULL || other == NULL)
         return NULL;
     struct aw_term *term = aw_term_new(checker, syntax, evaluate_nullif, value->type);
-    term->number = argument_passed_on(checker, syntax);
+    term->number = syntax->is_compared ? -1 : aw_argument_of(checker, syntax);
     term->nullable = true;
     const struct aw_term *equal =
-        aw_term_compare(checker, syntax, aw_term_subject(checker, value), other, AW_EQUAL);
+        aw_compare_operands(checker, syntax, aw_term_subject(checker, value), other, AW_EQUAL);
     return aw_term_add(checker, term, value) && aw_term_add(checker, term, equal) ? term : NULL;
 }

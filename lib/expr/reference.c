@@ -92,6 +92,15 @@ bool aw_take_stored(const struct aw_term *term, struct aw_expr_workspace *work,
     return true;
 }
 
+int64_t aw_argument_of(const struct aw_checker *checker, const struct aw_syntax *operand)
+{
+    while (operand->kind == AW_SYNTAX_CALL && aw_token_is(operand->token, "NULLIF"))
+        operand = operand->operands[0];
+    bool is_argument = operand->kind == AW_SYNTAX_REFERENCE &&
+                       checker->expr->references[operand->reference].root <= AW_EXPR_EVENT;
+    return is_argument ? (int64_t)operand->reference : -1;
+}
+
 bool aw_check_available(const struct aw_term *term, struct aw_expr_workspace *work, size_t index)
 {
     if (AW_LIKELY(!work->record->arguments[index].unavailable))

@@ -18,6 +18,9 @@ struct aw_term *aw_term_stored(struct aw_checker *checker, const struct aw_synta
 AW_MUST_USE bool aw_take_stored(const struct aw_term *term, struct aw_expr_workspace *work,
                                 struct aw_bytes encoding, struct aw_datum *out);
 
+/* The argument that an operand is, or that `nullif` passes on as it; else -1. */
+int64_t aw_argument_of(const struct aw_checker *checker, const struct aw_syntax *operand);
+
 /* Fails, at the term's place, if the argument with this index is Debezium's placeholder. */
 AW_MUST_USE bool aw_check_available(const struct aw_term *term, struct aw_expr_workspace *work,
                                     size_t index);

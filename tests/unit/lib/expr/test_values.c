@@ -154,6 +154,8 @@ SAMPLE_TEST(the_placeholder_is_only_compared)
            {"nullif(nullif(bio, ''), '" EXAMPLE_PLACEHOLDER "')", "string?: NULL"},
            {"nullif(photo, '" EXAMPLE_PLACEHOLDER "')", "bytes?: NULL"},
            {"CASE WHEN bio <> '" EXAMPLE_PLACEHOLDER "' THEN bio END", "string?: NULL"},
+           {"tags = '" EXAMPLE_PLACEHOLDER "' OR '" EXAMPLE_PLACEHOLDER "' = counts",
+            "boolean: false"},
            {"bio", "unavailable! REPLICA IDENTITY FULL"},
            {"nullif(bio, 'x')", "unavailable! `bio`"},
            {"nullif(nullif(bio, 'x'), 'y')", "unavailable! `bio`"},
