@@ -143,6 +143,8 @@ bool aw_check_aliases(const struct aw_reconcile_request *values,
                 continue;
             aw_error_set(err, AW_ERROR_USAGE, "`aliases` names `%s`, which no version of %s has",
                          path, input->pattern != NULL ? input->pattern : input->topic);
+            if (input->setting != NULL)
+                aw_error_prefix(err, "%s", input->setting);
             aw_error_advise(err, "give the path from before the producer renamed the field, then "
                                  "its new name, as in `{ship.zip: postcode}`");
             return false;

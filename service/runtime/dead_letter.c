@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     ADDED_HEADERS = 6,
@@ -117,10 +118,20 @@ static enum operator_result send_letter(struct dead_letters *letters, const stru
     return OPERATOR_FAILED;
 }
 
+/* A message may quote a value that an earlier step made from a var. */
+static struct aw_error without_secrets(const struct aw_error *err)
+{
+    struct aw_error safe;
+    char *message = log_sanitize(err->message);
+    aw_error_set(&safe, err->kind, "%s", message);
+    free(message);
+    return safe;
+}
+
 enum operator_result dead_letter_write(struct dead_letters *letters, const struct row *row,
                                        struct aw_error *err)
 {
-    const struct aw_error cause = *err;
+    const struct aw_error cause = without_secrets(err);
     struct input *input = row->partition->input;
     struct aw_progress *progress = &row->partition->state.progress;
     bool counts = cause.kind != AW_ERROR_NO_MATCH;

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness import record
+from harness.change_events import PLACEHOLDER, envelope, event
 from harness.schemas import field_types
 
 SHIP = record("Ship", city="string", zip="int")
@@ -310,3 +311,98 @@ def test_plan_and_status_show_the_expressions_but_no_var(rig):
     status = service.wait_for(lambda: service.status()["plan"], "the plan")
     assert status["expressions"] == expected
     assert "s3cret" not in text + as_json + service.get("/status").text + service.stderr
+
+
+def versions_of_x(old_type, old_value, new_type, new_value):
+    return {
+        "a.v1.avsc": record("Row", id="int", x=old_type),
+        "a.v2.avsc": record("Row", id="int", x=new_type),
+        "a.jsonl": [{"id": 1, "x": old_value, "$schema": "a.v1.avsc"}, {"id": 2, "x": new_value}],
+    }
+
+
+def decimal(precision, scale):
+    return {"type": "bytes", "logicalType": "decimal", "precision": precision, "scale": scale}
+
+
+def timestamp(unit):
+    return {"type": "long", "logicalType": f"timestamp-{unit}"}
+
+
+GROWN_DECIMAL = versions_of_x(decimal(10, 2), "12.34", decimal(12, 4), "8.5000")
+FINER_TIME = versions_of_x(timestamp("millis"), 1000, timestamp("micros"), 1000001)
+
+
+@pytest.mark.parametrize(
+    ("files", "expression", "results"),
+    [
+        (GROWN_DECIMAL, "x > '9'", [True, False]),
+        (GROWN_DECIMAL, "x IN (8.5)", [False, True]),
+        (GROWN_DECIMAL, "round(coalesce(x, 0) * 2, 1)", ["24.7", "17.0"]),
+        (GROWN_DECIMAL, "x || ''", ["12.34", "8.5000"]),
+        (FINER_TIME, "x > '1970-01-01T00:00:01Z'", [False, True]),
+        (FINER_TIME, "x <= '1970-01-01T01:00:01+01:00'", [True, False]),
+    ],
+)
+def test_a_column_that_grew_is_still_compared_by_value(attempt, files, expression, results):
+    job = {"inputs": [{"topic": "a", "compute": {"early": expression, "text": "x"}}]}
+    job["output"] = {"compute": {"late": expression}}
+    rows = attempt(job, files)
+    assert [row["early"] for row in rows] == [row["late"] for row in rows] == results
+    assert all(row["text"] == row["x"] for row in rows)
+
+
+def test_an_expression_says_that_its_string_is_a_conflict(rig, attempt):
+    files = versions_of_x("int", 10, "string", "9")
+
+    def job(where, **settings):
+        return {"inputs": [{"topic": "a", "cast": {"x": "int"}, "where": where}]} | settings
+
+    def warnings():
+        return rig.command("try", rig.folder / "trial.yaml").stderr
+
+    assert "`x` is a string because its types conflict" in attempt(job("x > 5"), files, 2)
+    assert attempt(job("x > '5'"), files) == [{"id": 2, "x": 9}]
+    assert "inputs.0.where takes `x` as text" in warnings()
+    assert len(attempt(job("CAST(x AS int) > 5"), files)) == 2
+    assert warnings() == ""
+    refusal = attempt(job("x > 5", schema={"on_conflict": "fail"}), files, 3)
+    assert "before `cast`" in refusal
+    assert "add `cast" not in refusal
+
+
+@pytest.mark.parametrize(
+    ("column", "unchanged", "changed"),
+    [
+        ({"type": "array", "items": "int"}, list(PLACEHOLDER.encode()), [1]),
+        ({"type": "array", "items": "string"}, [PLACEHOLDER], []),
+        ({"type": "map", "values": "string"}, {PLACEHOLDER: PLACEHOLDER}, {"a": "b"}),
+        ("string", f'{{"{PLACEHOLDER}":"{PLACEHOLDER}"}}', "{}"),
+    ],
+)
+def test_the_quoted_placeholder_stands_for_each_of_its_forms(attempt, column, unchanged, changed):
+    files = {
+        "a.avsc": envelope(x=["null", column]),
+        "a.jsonl": [event("u", after={"x": x}) for x in (unchanged, changed, None)],
+    }
+    compute = {"x": f"nullif(x, '{PLACEHOLDER}')", "known": f"'{PLACEHOLDER}' <> x"}
+    assert attempt({"inputs": [{"topic": "a", "unwrap": "debezium", "compute": compute}]}, files) == [
+        {"x": None, "known": False},
+        {"x": changed, "known": True},
+        {"x": None, "known": None},
+    ]
+
+
+def test_a_dead_letter_does_not_quote_a_var(rig, attempt):
+    job = {"vars": {"salt": "hunter2"}, "dead_letter": {"topic": "dead"}}
+    job["inputs"] = [{"topic": "people", "compute": {"name": "$vars.salt || name"}}]
+    job["output"] = {"compute": {"name": "CAST(name AS int)"}}
+    assert attempt(job) == []
+    letters = rig.command("try", rig.folder / "trial.yaml", "--dead-letters").stdout
+    assert "`[hidden]ann` does not convert" in letters
+    assert "hunter2" not in letters
+
+
+def test_a_wrong_alias_names_its_input(attempt):
+    inputs = [{"topic": "orders"}, {"topic": "people", "aliases": {"nmae": "title"}}]
+    assert "inputs.1: `aliases` names `nmae`" in attempt({"inputs": inputs}, status=2)
