@@ -1,5 +1,7 @@
 #include "service/job/expression.h"
 
+#include <strings.h>
+
 typedef const struct aw_expr *parser(struct aw_arena *arena, const char *setting,
                                      struct aw_bytes text, struct aw_error *err);
 
@@ -38,8 +40,16 @@ static const char *read_key(const struct job_reader *reader, const struct node *
     return NULL;
 }
 
-bool job_read_expressions(const struct job_reader *reader, const struct node *node,
-                          struct job_expressions *list)
+/* `email: null` is how one blanks a field, which must not pass unmasked instead. A flag's null
+ * still takes an entry away. */
+static bool is_computed_entry(const struct node *entry)
+{
+    return node_is_given(entry) ||
+           (entry->is_null && !entry->is_literal && strcasecmp(entry->text, "null") == 0);
+}
+
+static bool read_entries(const struct job_reader *reader, const struct node *node,
+                         bool (*counts)(const struct node *), struct job_expressions *list)
 {
     if (!job_expect_kind(reader, node, NODE_MAP))
         return false;
@@ -50,7 +60,7 @@ bool job_read_expressions(const struct job_reader *reader, const struct node *no
             return false;
     }
     for (size_t i = 0; i < node->count; i++) {
-        if (!node_is_given(node->children[i]))
+        if (!counts(node->children[i]))
             continue;
         struct job_expression *item = &list->items[list->count++];
         item->name = list->items[i].name;
@@ -58,6 +68,12 @@ bool job_read_expressions(const struct job_reader *reader, const struct node *no
             return false;
     }
     return true;
+}
+
+bool job_read_expressions(const struct job_reader *reader, const struct node *node,
+                          struct job_expressions *list)
+{
+    return read_entries(reader, node, is_computed_entry, list);
 }
 
 bool job_read_key(const struct job_reader *reader, const struct node *node, struct job_key *key)
@@ -68,7 +84,7 @@ bool job_read_key(const struct job_reader *reader, const struct node *node, stru
                          "  for a key of several fields, write {shop: shop, id: id}");
     key->is_record = node->kind == NODE_MAP;
     if (key->is_record)
-        return job_read_expressions(reader, node, &key->parts) &&
+        return read_entries(reader, node, node_is_given, &key->parts) &&
                (key->parts.count > 0 ||
                 NODE_FAIL(node, reader->err,
                           "the key has no fields\n  name at least one, or remove it"));

@@ -406,3 +406,10 @@ def test_a_dead_letter_does_not_quote_a_var(rig, attempt):
 def test_a_wrong_alias_names_its_input(attempt):
     inputs = [{"topic": "orders"}, {"topic": "people", "aliases": {"nmae": "title"}}]
     assert "inputs.1: `aliases` names `nmae`" in attempt({"inputs": inputs}, status=2)
+
+
+def test_a_computed_null_blanks_its_field_unless_a_flag_takes_the_entry_away(rig, attempt):
+    job = {"inputs": [{"topic": "people", "compute": {"name": None, "id": ""}}]}
+    assert attempt(job) == [{"id": 1, "name": None}, {"id": 3, "name": None}]
+    unset = ("--set-json", "inputs.0.compute.name=null")
+    assert "ann" in rig.command("try", rig.folder / "trial.yaml", *unset).stdout
