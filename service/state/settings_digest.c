@@ -26,6 +26,7 @@ static json_t *describe_what_shapes(const struct job *job)
     if (job_reads_output(job))
         return described;
     json_object_del(described, "output");
+    json_object_del(json_object_get(described, "enrich"), "stream"); /* the input's topic */
     size_t first_side = job->input_count - job->side_count;
     for (size_t i = 0; i < job->input_count; i++) {
         json_t *entry = i < first_side
