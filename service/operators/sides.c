@@ -145,13 +145,15 @@ static size_t state_bytes(const struct sides *sides)
     return sides->others_bytes + own_bytes(sides);
 }
 
-static void count_others_bytes(struct sides *first)
+/* Gives the bytes of all. */
+static size_t count_others_bytes(struct sides *first)
 {
     size_t total = 0;
     for (const struct sides *each = first; each != NULL; each = after(each))
         total += own_bytes(each);
     for (struct sides *each = first; each != NULL; each = after(each))
         each->others_bytes = total - own_bytes(each);
+    return total;
 }
 
 static size_t max_state(const struct sides *sides)
@@ -405,6 +407,7 @@ static bool fail_for_memory(const struct sides *first, struct aw_error *err)
 
 static bool make_room(struct sides *first, struct aw_error *err)
 {
+    size_t limit = max_state(first);
     for (struct sides *each = first; each != NULL; each = after(each)) {
         each->timing.cramped = true;
         plan(each);
@@ -412,8 +415,7 @@ static bool make_room(struct sides *first, struct aw_error *err)
         for (size_t s = 0; s < each->count; s++)
             sweep(each, s);
     }
-    count_others_bytes(first);
-    if (state_bytes(first) <= max_state(first) - max_state(first) / HEADROOM_DIVISOR)
+    if (count_others_bytes(first) <= limit - limit / HEADROOM_DIVISOR)
         return true;
     bool has_read_ahead = false;
     for (struct sides *each = first; each != NULL; each = after(each)) {
@@ -480,14 +482,14 @@ static bool read_all(struct sides *sides, struct operator_poll *poll, struct aw_
 
 bool sides_poll(struct sides *first, struct operator_poll *poll, struct aw_error *err)
 {
+    size_t limit = max_state(first);
     bool has_uncommitted = false;
     for (struct sides *each = first; each != NULL; each = after(each)) {
         if (!reload_stale(each, err) || !open_all(each, err))
             return false;
         has_uncommitted |= each->timing.uncommitted != INT64_MAX;
     }
-    count_others_bytes(first);
-    if (state_bytes(first) > max_state(first)) {
+    if (count_others_bytes(first) > limit) {
         /* What is not committed holds the floor down. */
         if (has_uncommitted) {
             poll->needs_commit = true;
@@ -503,8 +505,7 @@ bool sides_poll(struct sides *first, struct operator_poll *poll, struct aw_error
     }
     if (!ask_for_ends_when_due(first, poll, err))
         return false;
-    count_others_bytes(first);
-    size_t total = state_bytes(first);
+    size_t total = count_others_bytes(first);
     for (struct sides *each = first; each != NULL; each = after(each)) {
         each->others_bytes = total - own_bytes(each);
         if (!read_all(each, poll, err))
