@@ -21,7 +21,8 @@ def test_the_manual_lists_each_metric_with_its_type():
 
 def test_only_metrics_that_exist_are_named():
     files = [*DEPLOY.rglob("*.y*ml"), *DEPLOY.rglob("*.json"), *ROOT.glob("docs/*.md")]
-    named = {name for file in files for name in re.findall(r"avroweld_[a-z_]+\b", file.read_text())}
+    whole_name = re.compile(r"avroweld_[a-z_]+\b(?!\*)")
+    named = {name for file in files for name in whole_name.findall(file.read_text())}
     families = {re.sub("_(bucket|count|sum)$", "", name) for name in named}
     assert families == table_of_counters().keys()
 

@@ -124,3 +124,15 @@ def test_a_run_with_nothing_to_do_waits_for_no_side(rig: Rig) -> None:
     producer.flush()
     rig.run(job)
     producer.abort_transaction()
+
+
+def test_another_stream_needs_no_load_from_state_dir(rig: Rig) -> None:
+    side, out = rig.topic("side", SIDE), rig.topic("out")
+    side.send({"v": 1}, key=b"k")
+    for n in range(2):
+        stream = rig.topic(f"stream{n}", STREAM)
+        stream.send({"n": n}, key=b"k")
+        inputs = [stream, {"topic": side, "match": "key"}]
+        job = rig.job(inputs, out, mode="enrich", state={"dir": str(rig.folder / "state")})
+        assert ("taking up the state" in rig.run(job).stderr) == (n == 1)
+    assert [value["v"] for value in out.values()] == [1, 1]
