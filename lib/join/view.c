@@ -126,6 +126,11 @@ void aw_view_prefetch_rows(struct aw_view *view, const struct aw_bytes *ids, siz
     view->rows->prefetch(view->rows, ids, count);
 }
 
+void aw_view_prefetch_output(struct aw_view *view, const struct aw_bytes *keys, size_t count)
+{
+    view->written->prefetch(view->written, keys, count);
+}
+
 void aw_view_prefetch_results(struct aw_view *view, const struct aw_bytes *keys,
                               const struct aw_bytes *matches, size_t count)
 {

@@ -109,9 +109,11 @@ void aw_view_check_all(struct aw_view *view);
 /* The side's rows for this match value have changed. */
 void aw_view_touch(struct aw_view *view, size_t side, struct aw_bytes match);
 
-/* Hints that these rows, or results, are about to be passed; at most AW_VIEW_MOST_DUE. An id or a
- * key may be absent. `matches` has each result's in turn, or is NULL. */
+/* Hints that these rows, output records or results are about to be passed; at most
+ * AW_VIEW_MOST_DUE. An id or a key may be absent. `matches` has each result's in turn, or is NULL.
+ */
 void aw_view_prefetch_rows(struct aw_view *view, const struct aw_bytes *ids, size_t count);
+void aw_view_prefetch_output(struct aw_view *view, const struct aw_bytes *keys, size_t count);
 void aw_view_prefetch_results(struct aw_view *view, const struct aw_bytes *keys,
                               const struct aw_bytes *matches, size_t count);
 

@@ -249,6 +249,9 @@ static void write_sides(const json_t *settings, struct aw_buffer *out)
     }
     aw_buffer_append_text(out, "Sides, in the order that they are joined\n\n");
     grid_write(&grid, out);
+    if (strcmp(text_at(json_object_get(settings, "enrich"), "emit"), "changes") == 0)
+        aw_buffer_append_text(out, "\nThe output is a table: a change on any side writes the "
+                                   "affected rows again.\n");
     aw_buffer_append_byte(out, '\n');
 }
 

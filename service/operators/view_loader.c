@@ -165,16 +165,33 @@ static bool read_record(struct view_loader *loader, const struct record *record,
     return true;
 }
 
+static bool read_batch(struct view_loader *loader, struct partition *partition,
+                       struct aw_error *err)
+{
+    const struct record *records[BATCH_ROWS];
+    struct aw_bytes keys[BATCH_ROWS];
+    size_t count = 0;
+    for (; count < BATCH_ROWS && (records[count] = partition_record(partition, count)) != NULL;
+         count++)
+        keys[count] = records[count]->key;
+    aw_view_prefetch_output(loader->view, keys, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!read_record(loader, records[i], err))
+            return false;
+    }
+    partition_pass(partition, count);
+    aw_state_release(loader->view->state);
+    return true;
+}
+
 static bool read_output(struct view_loader *loader, struct aw_error *err)
 {
     const struct input *output = loader->consumer->output;
     for (int32_t p = 0; p < output->partition_count; p++) {
         struct partition *partition = output->partitions[p];
-        for (const struct record *record; (record = partition_peek(partition)) != NULL;) {
-            if (!read_record(loader, record, err))
+        while (partition_peek(partition) != NULL) {
+            if (!read_batch(loader, partition, err))
                 return false;
-            partition_pass(partition, 1);
-            aw_state_release(loader->view->state);
         }
     }
     return true;

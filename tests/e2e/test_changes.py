@@ -143,6 +143,7 @@ def test_rows_whose_deletes_were_compacted_away_while_stopped_leave(rig: Rig) ->
     rig.run(shop.job)
     assert sorted(shop.history()[3:]) == [("gone itself", "deleted"), ("orphan", "deleted")]
 
+    assert "The output is a table" in rig.command("plan", shop.job).stdout
     plan = json.loads(rig.command("plan", shop.job, "--json").stdout)
     warned = [w["message"].split()[0] for w in plan["warnings"] if w["kind"] == "retention"]
     assert warned == [shop.orders.name, shop.customers.name]

@@ -21,8 +21,8 @@ enum {
     KEYS = ORDERS + 20,
     SIDES = 2,
     NONE = -1,
-    ROUNDS = 4,
-    STEPS = 1200,
+    ROUNDS = 24,
+    STEPS = 200,
 };
 
 /* A record of any topic. An order refers to a customer, and a customer to a region. */
@@ -50,6 +50,7 @@ struct replica {
     struct aw_side_table sides[SIDES];
     int64_t side_positions[SIDES];
     int64_t output_position;
+    bool takes_new_early;         /* records come while it is restoring */
     uint32_t numbers[PARTITIONS]; /* in the view; AW_VIEW_FOREIGN if it is not ours */
     int64_t positions[PARTITIONS];
 };
@@ -58,6 +59,7 @@ struct world {
     struct aw_state *(*create)(void);
     bool passes_keys; /* output keys pass from order to order, as with `output.key` */
     bool is_transactional;
+    int32_t freed_key;
     bool is_calm; /* no write fails */
     struct log orders[PARTITIONS];
     struct log sides[SIDES];
@@ -98,6 +100,10 @@ static void change_order(struct world *world)
                           .value = maybe(model_random(3)),
                           .refers_to = maybe(model_random(CUSTOMERS)),
                           .output_key = key};
+    if (world->passes_keys) {
+        order.output_key = world->freed_key;
+        world->freed_key = MAX(world->order_rows[key].output_key, 0);
+    }
     world->order_rows[key].value = NONE;
     while (world->passes_keys && is_taken(world, order.output_key))
         order.output_key = model_random(KEYS);
@@ -188,11 +194,22 @@ static bool pass(struct replica *replica, const struct aw_view_row *row)
     return passed;
 }
 
+static bool has_restored(const struct replica *replica, size_t p)
+{
+    uint32_t number = replica->numbers[p];
+    return number == AW_VIEW_FOREIGN ||
+           replica->positions[p] >=
+               MAX(replica->world->committed[p], replica->view.partitions[number].settled_at);
+}
+
 /* Each of these does a little, and says whether there was anything to do. */
 static bool read_order(struct replica *replica, int32_t p)
 {
     const struct log *log = &replica->world->orders[p];
     if (replica->numbers[p] == AW_VIEW_FOREIGN || replica->positions[p] == log->end)
+        return false;
+    if (replica->view.phase == AW_VIEW_RESTORING && !replica->takes_new_early &&
+        has_restored(replica, (size_t)p))
         return false;
     const struct entry *order = &log->entries[replica->positions[p]];
     struct aw_view_row row = {
@@ -256,12 +273,8 @@ static bool finish_restoring(struct replica *replica)
         replica->view.phase == AW_VIEW_RESTORING && replica->output_position == world->output.end;
     for (size_t s = 0; s < SIDES; s++)
         is_ready &= replica->side_positions[s] == world->sides[s].end;
-    for (size_t p = 0; p < PARTITIONS; p++) {
-        uint32_t number = replica->numbers[p];
-        is_ready &= number == AW_VIEW_FOREIGN ||
-                    replica->positions[p] >=
-                        MAX(world->committed[p], replica->view.partitions[number].settled_at);
-    }
+    for (size_t p = 0; p < PARTITIONS; p++)
+        is_ready &= has_restored(replica, p);
     if (is_ready)
         aw_view_check_all(&replica->view);
     return is_ready;
@@ -315,6 +328,7 @@ static void restore(struct replica *replica)
     }
     aw_view_restore(view);
     replica->output_position = 0;
+    replica->takes_new_early = model_random(2) == 0;
 }
 
 static void launch(struct world *world, struct replica *replica)
