@@ -54,6 +54,10 @@ AW_MUST_USE const struct aw_expr *aw_expr_parse(struct aw_arena *arena, const ch
 AW_MUST_USE const struct aw_expr *aw_expr_parse_match(struct aw_arena *arena, const char *setting,
                                                       struct aw_bytes text, struct aw_error *err);
 
+/* As the last, for a term of `order_by`, whose value is compared. */
+AW_MUST_USE const struct aw_expr *aw_expr_parse_order(struct aw_arena *arena, const char *setting,
+                                                      struct aw_bytes text, struct aw_error *err);
+
 /* Checking */
 
 /* What the caller knows of a reference. Zero will do for any root after AW_EXPR_EVENT. */

@@ -250,8 +250,14 @@ static bool is_plain_path(const struct aw_token *token)
     return token->kind == AW_TOKEN_WORD && token[1].kind == AW_TOKEN_END;
 }
 
+enum purpose {
+    FOR_VALUE,
+    FOR_MATCH,
+    FOR_ORDER,
+};
+
 static const struct aw_expr *parse(struct aw_arena *arena, const char *setting,
-                                   struct aw_bytes text, bool prefers_path, struct aw_error *err)
+                                   struct aw_bytes text, enum purpose purpose, struct aw_error *err)
 {
     text = aw_without_byte_order_mark(text);
     if (!check_text(setting, text, err))
@@ -266,8 +272,9 @@ static const struct aw_expr *parse(struct aw_arena *arena, const char *setting,
                                .nested = parse_nested};
     if (parser.next == NULL)
         return NULL;
-    expr->syntax = prefers_path && is_plain_path(parser.next) ? aw_parse_path(&parser)
-                                                              : parse_from(&parser, LEVEL_OR);
+    expr->syntax = purpose != FOR_VALUE && is_plain_path(parser.next)
+                       ? aw_parse_path(&parser)
+                       : parse_from(&parser, LEVEL_OR);
     if (expr->syntax == NULL)
         return NULL;
     if (parser.next->kind != AW_TOKEN_END) {
@@ -275,6 +282,8 @@ static const struct aw_expr *parse(struct aw_arena *arena, const char *setting,
         return NULL;
     }
     note_uses(&parser, expr->syntax);
+    if (purpose == FOR_ORDER && expr->syntax->kind == AW_SYNTAX_REFERENCE)
+        parser.references[0].by_value = true;
     expr->references = parser.references;
     expr->is_bare_path =
         expr->syntax->kind == AW_SYNTAX_REFERENCE && expr->references[0].root <= AW_EXPR_EVENT;
@@ -284,11 +293,17 @@ static const struct aw_expr *parse(struct aw_arena *arena, const char *setting,
 const struct aw_expr *aw_expr_parse(struct aw_arena *arena, const char *setting,
                                     struct aw_bytes text, struct aw_error *err)
 {
-    return parse(arena, setting, text, false, err);
+    return parse(arena, setting, text, FOR_VALUE, err);
 }
 
 const struct aw_expr *aw_expr_parse_match(struct aw_arena *arena, const char *setting,
                                           struct aw_bytes text, struct aw_error *err)
 {
-    return parse(arena, setting, text, true, err);
+    return parse(arena, setting, text, FOR_MATCH, err);
+}
+
+const struct aw_expr *aw_expr_parse_order(struct aw_arena *arena, const char *setting,
+                                          struct aw_bytes text, struct aw_error *err)
+{
+    return parse(arena, setting, text, FOR_ORDER, err);
 }

@@ -41,6 +41,21 @@ static const struct aw_type *best_of(const struct aw_type *from, const struct aw
     return best;
 }
 
+static bool is_stored_as_number(const struct aw_type *type)
+{
+    return aw_type_is_temporal(type) && aw_type_is_only_labelled(type);
+}
+
+const struct aw_type *aw_match_unit(const struct aw_type *type, const struct aw_side_types *side)
+{
+    for (size_t i = 0; is_stored_as_number(type) && i < side->count; i++) {
+        const struct aw_type *older = side->types[i];
+        if (is_stored_as_number(older) && aw_conversion_between(type, older) != AW_CONVERSION_NONE)
+            return older;
+    }
+    return type;
+}
+
 const struct aw_mapping *aw_map_to_match_text(struct aw_arena *arena, const struct aw_type *from,
                                               const struct aw_side_types *side)
 {
@@ -50,9 +65,10 @@ const struct aw_mapping *aw_map_to_match_text(struct aw_arena *arena, const stru
         like = side != NULL ? best_of(from, side) : from;
     if (like == NULL)
         return aw_map_to_leaf(arena, from, string);
+    if (side != NULL)
+        like = aw_match_unit(like, side);
     bool is_same = aw_type_identical(from, like);
-    bool wants_number =
-        is_bare_number(like) || (aw_type_is_temporal(like) && aw_type_is_only_labelled(like));
+    bool wants_number = is_bare_number(like) || is_stored_as_number(like);
     if (wants_number && aw_type_is_integer(from) &&
         (is_same || is_bare_number(like) || is_bare_number(from)))
         return aw_map_to_leaf(arena, aw_type_primitive(from->kind), string);

@@ -15,6 +15,7 @@ struct text_mapper {
     struct aw_table found_by_step; /* struct text_step -> struct aw_mapping */
     struct mapper values;          /* for a path in the row */
     const struct aw_side_types *side;
+    struct aw_side_types own; /* for the side's own half, which has no `side` */
 };
 
 struct text_step {
@@ -112,7 +113,8 @@ static const struct aw_mapping *text_of_branch(struct text_mapper *mapper,
         type = source.shape->variants[0]->type;
         value = aw_map_branch_to_leaf(arena, source.shape, source.member, branch, type);
     } else if (aw_type_is_leaf(type)) {
-        return aw_map_to_match_text(arena, type, mapper->side);
+        bool changes_unit = aw_match_unit(type, &mapper->own) != type;
+        return aw_map_to_match_text(arena, type, changes_unit ? &mapper->own : mapper->side);
     } else {
         return aw_map_branch_to_leaf(arena, source.shape, source.member, branch, string);
     }
@@ -192,6 +194,8 @@ const struct aw_mapping *aw_reconciled_path_text(struct aw_arena *arena,
     if (!aw_path_check(all, count, "match", path, true, err))
         return NULL;
     struct text_mapper mapper = begin_text(arena, side);
+    if (side == NULL)
+        mapper.own = aw_reconciled_path_types(arena, reconciled, input, path);
     const struct shape *shape = subject->cast_only;
     return text_of_member(&mapper,
                           (struct text_source){NULL, shape, aw_shape_member(shape, writer)}, path);

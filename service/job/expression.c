@@ -121,7 +121,7 @@ bool job_read_expression_list(const struct job_reader *reader, const struct node
     list->items = aw_arena_allocate(&reader->job->arena, list->count, sizeof *list->items);
     for (size_t i = 0; i < list->count; i++) {
         list->items[i].expr =
-            parse(reader, is_list ? node->children[i] : node, aw_expr_parse_match);
+            parse(reader, is_list ? node->children[i] : node, aw_expr_parse_order);
         if (list->items[i].expr == NULL)
             return false;
     }

@@ -386,7 +386,8 @@ def test_the_quoted_placeholder_stands_for_each_of_its_forms(attempt, column, un
         "a.jsonl": [event("u", after={"x": x}) for x in (unchanged, changed, None)],
     }
     compute = {"x": f"nullif(x, '{PLACEHOLDER}')", "known": f"'{PLACEHOLDER}' <> x"}
-    assert attempt({"inputs": [{"topic": "a", "unwrap": "debezium", "compute": compute}]}, files) == [
+    job = {"inputs": [{"topic": "a", "unwrap": "debezium", "compute": compute}]}
+    assert attempt(job, files) == [
         {"x": None, "known": False},
         {"x": changed, "known": True},
         {"x": None, "known": None},
@@ -413,3 +414,32 @@ def test_a_computed_null_blanks_its_field_unless_a_flag_takes_the_entry_away(rig
     assert attempt(job) == [{"id": 1, "name": None}, {"id": 3, "name": None}]
     unset = ("--set-json", "inputs.0.compute.name=null")
     assert "ann" in rig.command("try", rig.folder / "trial.yaml", *unset).stdout
+
+
+def test_collected_rows_are_ordered_by_the_value_of_a_column_that_grew(attempt):
+    rows = [row | {"$key": str(row["id"]), "id": 1} for row in GROWN_DECIMAL["a.jsonl"]]
+    side = {"topic": "a", "match": {"stream": "id", "side": "id"}, "into": "all"}
+    side |= {"collect": True, "order_by": "x"}
+    first = attempt({"sides": [side]}, GROWN_DECIMAL | {"a.jsonl": rows})[0]
+    assert [row["x"] for row in first["all"]] == ["8.5000", "12.34"]
+
+
+MILLIS = {"type": "long", "connect.name": "io.debezium.time.Timestamp"}
+MICROS = {"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"}
+
+
+@pytest.mark.parametrize(
+    ("versions", "stream", "found"),
+    [
+        ((MILLIS, 1, MICROS, 2000), MILLIS, {1: 1, 2: 2, 2000: None}),
+        ((MILLIS, 1, MICROS, 2000), MICROS, {1000: 1, 2000: 2, 1: None, 2: None}),
+        ((MILLIS, 2, MICROS, 2001), MICROS, {2000: 1, 2001: 2, 2002: None}),
+        ((MILLIS, 2, MICROS, 2001), MILLIS, {2: 1, 2001: None}),
+        ((MICROS, 1000, MILLIS, 2), MICROS, {1000: 1, 2000: 2, 2: None}),
+    ],
+)
+def test_a_match_goes_by_the_time_in_a_side_whose_unit_changed(attempt, versions, stream, found):
+    files = versions_of_x(*versions)
+    files |= {"orders.avsc": record("Order", at=stream), "orders.jsonl": [{"at": n} for n in found]}
+    side = {"topic": "a", "fields": ["id"], "match": {"stream": "at", "side": "x"}}
+    assert [row["id"] for row in attempt({"sides": [side]}, files)] == list(found.values())
