@@ -10,4 +10,5 @@ collected_compile(const struct aw_reconciled *reconciled, const struct catalog_t
 
 /* Fills in `order`. `scope` is a new one, of the side's own fields. Fails as scope_check does. */
 AW_MUST_USE bool collected_check_order(struct catalog_order *order, struct scope *scope,
-                                       const struct job_input *settings, struct aw_error *err);
+                                       const struct job_input *settings,
+                                       const struct catalog_key *key, struct aw_error *err);

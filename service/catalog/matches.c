@@ -178,7 +178,7 @@ static bool check_expressions(struct matches *matches, struct scopes *scopes,
         const struct job_input *settings = matches->inputs[side].settings;
         if (settings->collects &&
             !collected_check_order(&own->order, scope_of_half(matches, scopes, side, true),
-                                   settings, err))
+                                   settings, &matches->keys[side], err))
             return false;
         own->types = describe_types(scopes->arena, steps->inputs[side], own, &matches->keys[side]);
     }

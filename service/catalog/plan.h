@@ -41,6 +41,10 @@ struct catalog_order {
     const struct scope *scope; /* NULL in a side that does not collect */
     const struct checked_expr **terms;
     size_t count;
+    const struct aw_type **key_types;
+    /* Each takes its part as its one argument. NULL for a part that has no order. */
+    const struct aw_expr_program **key_parts;
+    size_t key_part_count;
 };
 
 struct catalog_side {
@@ -81,7 +85,7 @@ struct catalog_entry {
 /* Of a side that collects. Its writers' programs give items, and its share is an array of those. */
 struct catalog_collected {
     struct catalog_entry entry; /* for that share */
-    bool is_written;            /* so the array must fit in the output's record */
+    bool must_fit;              /* in a record of the output: nothing drops it, or filters by it */
 };
 
 /* How an input's key takes the compared form of a side's; lib/reconcile/key_form.h has the rules.

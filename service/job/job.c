@@ -129,7 +129,7 @@ bool job_has_expressions(const struct job *job)
     bool has_any = job_step_is_used(&job->output.step) || job_builds_keys(job);
     for (size_t i = 0; i < job->input_count; i++) {
         const struct job_match *match = &job->inputs[i].match;
-        has_any |= job_step_is_used(&job->inputs[i].step) || job->inputs[i].collects;
+        has_any |= job_step_is_used(&job->inputs[i].step) || job->inputs[i].order_by.count > 0;
         for (size_t part = 0; part < match->path_count; part++)
             has_any |= match->stream_exprs[part] != NULL || match->side_exprs[part] != NULL;
     }

@@ -24,7 +24,7 @@ struct collector {
 struct array {
     size_t start;
     size_t checked_size;
-    bool is_written;
+    bool must_fit;
 };
 
 struct collector *collector_create(struct side *side, struct sink *sink)
@@ -103,7 +103,7 @@ static bool check_size(struct collector *collector, struct array *array, struct 
     if (size > AW_RECORD_MAX_BYTES)
         return aw_refuse_size("array", err);
     struct sink *sink = collector->sink;
-    if (array->is_written && sink->may_take != NULL && !sink->may_take(sink, size))
+    if (array->must_fit && sink->may_take != NULL && !sink->may_take(sink, size))
         return AW_FAIL(err, AW_ERROR_TOO_LARGE,
                        "the array has over %zu bytes, which is more than the output topic's "
                        "max.message.bytes",
@@ -128,11 +128,11 @@ static bool append_block(struct collector *collector, struct array *array,
     return true;
 }
 
-static enum operator_result append_array(struct collector *collector, bool is_written,
+static enum operator_result append_array(struct collector *collector, bool must_fit,
                                          struct collection *collection, struct aw_error *err)
 {
     struct side *side = collector->side;
-    struct array array = {.start = collector->arrays.size, .is_written = is_written};
+    struct array array = {.start = collector->arrays.size, .must_fit = must_fit};
     struct aw_side_row found[BLOCK_ROWS];
     collector->cursor.size = 0;
     collection->row_count = 0;
@@ -168,7 +168,7 @@ enum operator_result collector_fill(struct collector *collector, const struct ca
     size_t starts[BATCH_ROWS + 1] = {0};
     size_t done = 0;
     for (arrays->size = 0; done < *count && arrays->size < BATCH_BYTES; done++) {
-        result = append_array(collector, collected->is_written, &collections[done], err);
+        result = append_array(collector, collected->must_fit, &collections[done], err);
         if (result != OPERATOR_DONE)
             break;
         starts[done + 1] = arrays->size;

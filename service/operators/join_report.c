@@ -63,6 +63,10 @@ AW_NEVER_INLINE void join_report_miss(struct side *side, const struct row *row,
     const struct miss *miss = &MISSES[answer];
     struct input *input = side->input;
     input->metrics.misses[miss->cause]++;
+    /* Once some have had rows, a parent with none is nothing to warn of. */
+    if (input->settings->collects && input->settings->on_miss == JOB_MISS_KEEP &&
+        input->metrics.hits > 0)
+        return;
     log_throttled(&side->miss_logs[miss->cause], LOG_LEVEL_WARNING,
                   "%s partition %d offset %" PRId64 " is a miss in %s (on_miss: %s): %s\n  %s",
                   row->partition->input->topic, row->partition->number, row->record->offset,

@@ -6,6 +6,7 @@
 #include "lib/base/memory.h"
 #include "lib/join/memory_state.h"
 #include "service/consumer/positions.h"
+#include "service/operators/row_order.h"
 
 enum {
     /* Keys that share a slot can only make an event look late that is not. */
@@ -151,20 +152,10 @@ AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, 
 static enum operator_result find_sort_key(struct side *side, const struct row *row, size_t index,
                                           struct aw_bytes *key, struct aw_error *err)
 {
-    const struct catalog_order *order = &side->matcher.planned->order;
-    if (order->count == 0 || row->kind != ROW_VALUE)
+    if (!side->input->settings->collects || row->kind != ROW_VALUE)
         return OPERATOR_DONE;
-    struct evaluator *evaluator = &side->evaluator;
-    struct aw_buffer *room = &side->sort_keys[index];
-    room->size = 0;
-    enum operator_result result = evaluator_load(evaluator, order->scope, row, err);
-    for (size_t i = 0; result == OPERATOR_DONE && i < order->count; i++) {
-        const struct checked_expr *term = order->terms[i];
-        if (aw_expr_sort_key(term->program, evaluator_bind(evaluator, term), evaluator->expressions,
-                             room, err) == AW_EXPR_FAILED)
-            result = OPERATOR_BAD;
-    }
-    *key = aw_buffer_bytes(room);
+    enum operator_result result = row_order_key(&side->matcher, row, &side->sort_keys[index], err);
+    *key = aw_buffer_bytes(&side->sort_keys[index]);
     return result;
 }
 

@@ -69,6 +69,38 @@ def test_rows_are_ordered_by_value_with_nulls_last_and_then_by_key(rig: Rig) -> 
     service.stop()
 
 
+@pytest.mark.parametrize("key_format", ["int", "string", "avro"])
+def test_keys_that_are_read_are_ordered_by_value(rig: Rig, key_format: str) -> None:
+    orders, lines, out = topics(rig)
+    schema = rig.registry.register(f"{lines.name}-key", record("Key", shard="string", id="int"))
+    keys = {
+        "int": [n.to_bytes(4, signed=True) for n in (-10, -9, 9, 10)],
+        "string": [b"a", b"ab", b"b", "\u00e4".encode()],
+        "avro": [
+            rig.registry.encode(schema, {"shard": shard, "id": n})
+            for shard, n in [("ab", -1), ("ab", 9), ("ab", 10), ("b", 0)]
+        ],
+    }[key_format]
+    for place in (2, 0, 3, 1):
+        lines.send({"order": 1, "sku": str(place)}, key=keys[place])
+    orders.send({"id": 1})
+    rig.run(collect(rig, orders, lines, out, key_format=key_format))
+    assert skus(out) == [["0", "1", "2", "3"]]
+
+
+def test_change_events_are_collected_as_rows(rig: Rig) -> None:
+    envelope = record("Envelope", before=["null", LINE], after=["null", "Line"], op="string")
+    orders, lines, out = rig.topic("orders", ORDER), rig.topic("lines", envelope), rig.topic("out")
+    for key, op, number in [("a", "r", 1), ("b", "c", 2), ("c", "c", 3), ("a", "u", 4)]:
+        after = {"order": 1, "no": number, "sku": key}
+        lines.send({"before": None, "after": after, "op": op}, key=key.encode())
+    made_up = {"order": 0, "no": None, "sku": ""}
+    lines.send({"before": made_up, "after": None, "op": "d"}, key=b"b")
+    orders.send({"id": 1})
+    rig.run(collect(rig, orders, lines, out, unwrap="debezium", order_by="no"))
+    assert skus(out) == [["c", "a"]]
+
+
 def test_rows_are_sorted_anew_when_the_type_of_their_order_changes(rig: Rig) -> None:
     orders, lines, out = topics(rig)
     rig.registry.set_level(lines.subject, "NONE")
@@ -129,11 +161,22 @@ def test_an_array_that_does_not_fit_is_a_bad_record_that_names_its_key(rig: Rig)
     assert 100_000 < int(messages[0].partition("over ")[2].split()[0]) < 150_000
 
 
+def test_a_filter_on_the_result_can_leave_out_an_array_that_would_not_fit(rig: Rig) -> None:
+    orders, lines, out = topics(rig, **{"max.message.bytes": 20_000})
+    for n in range(100):
+        lines.enqueue({"order": 1, "sku": "x" * 1000}, key=str(n).encode())
+    orders.send({"id": 1}, {"id": 2})
+    job = collect(rig, orders, lines, out)
+    job.update(output={"where": "cardinality(lines) < 10"})
+    rig.run(job)
+    assert out.values() == [{"id": 2, "lines": []}]
+
+
 def test_no_rows_are_a_miss_that_can_be_waited_for(rig: Rig) -> None:
     orders, lines, out = topics(rig)
     orders.send({"id": 1})
     service = rig.start(collect(rig, orders, lines, out, wait="10m", on_miss="drop"))
-    service.wait_for(lambda: service.status()["inputs"][1]["side"]["held_records"], "the hold")
+    service.await_metric("avroweld_enrich_held_records", 1)
     lines.send({"order": 1, "sku": "late"}, key=b"a")
     out.await_records(1)
     assert skus(out) == [["late"]]
