@@ -36,6 +36,9 @@ size_t batch_fill(struct batch *batch, struct partition *partition, int64_t unti
         bytes += record->key.size + record->value.size;
         if (AW_UNLIKELY(bytes > BATCH_BYTES && count > 0))
             break;
+        /* A record that has waited in its queue may have left the cache, and is soon released. */
+        __builtin_prefetch(record->value.data);
+        __builtin_prefetch(record->handle);
         row_begin(&batch->rows[count], partition, record,
                   record->has_headers ? source->headers(source, record, &batch->header_lists[count])
                                       : (struct headers){0});

@@ -49,7 +49,11 @@ class Fleet:
             self.scale_down()
 
     def _start(self, ordinal: int) -> Service:
-        return self.workload.rig.start(self.job, "--set", f"replica=r{ordinal}")
+        """Every other replica keeps its sides on disk, in a folder that outlasts its restarts."""
+        settings = ["--set", f"replica=r{ordinal}"]
+        if self.workload.has_sides and ordinal % 2 == 1:
+            settings += ["--set", f"state.dir={self.job.path.with_suffix(f'.state-{ordinal}')}"]
+        return self.workload.rig.start(self.job, *settings)
 
     def _judge_exit(self, replica: Service) -> None:
         """The one excuse is a producer that the broker has fenced."""

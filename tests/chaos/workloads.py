@@ -69,6 +69,7 @@ class Workload(ABC):
 
     name: str
     mode: str
+    has_sides = True
     inputs: list[Input]
 
     def __init__(self, rig: Rig, random: Random) -> None:
@@ -149,6 +150,7 @@ class Merge(Workload):
     """Two inputs that disagree on the type of `amount`."""
 
     name = mode = "merge"
+    has_sides = False
 
     def __init__(self, rig: Rig, random: Random) -> None:
         super().__init__(rig, random)
