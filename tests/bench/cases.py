@@ -11,6 +11,7 @@ from pathlib import Path
 
 from confluent_kafka import TopicPartition
 
+from bench.changes import joined_tables, launch_native, launch_streams, measure_changes
 from bench.contenders import Contender, Native, Streams, run_quietly
 from bench.workloads import (
     CHANGES,
@@ -79,12 +80,21 @@ def throughput(name: str, bench: Bench) -> Samples:
         for first in contenders[:1]:  # or it alone would meet a cold broker
             with dataset.run(first.verbatim) as warm_up:
                 first.finish(warm_up)
-        if bench.with_streams:
+        if bench.with_streams and not dataset.workload.unwraps:
             contenders.append(held.enter_context(closing(Streams())))
             with dataset.run() as warm_up:
                 contenders[-1].finish(warm_up)
         for contender in contenders * bench.repeats:
             yield name, contender.name, sizes | measure(dataset, contender)
+
+
+def changes(bench: Bench) -> Samples:
+    """To save time, on the first librdkafka alone, and Kafka Streams has one turn."""
+    turn = partial(measure_changes, bench.stack, joined_tables(bench.records // SMALL_SHARE))
+    for native in bench.ours[:1] * bench.repeats:
+        yield "changes", native.name, turn(partial(launch_native, native))
+    if bench.with_streams:
+        yield "changes", "streams", turn(partial(launch_streams, bench.stack))
 
 
 def scaling(bench: Bench) -> Samples:
@@ -188,6 +198,8 @@ CASES: dict[str, Callable[[Bench], Samples]] = {
     "first_record": first_record,
     "latency": latency,
     "wide": partial(throughput, "wide"),
+    "cdc": partial(throughput, "cdc"),
+    "changes": changes,
     "waiting_tail": waiting_tail,
     "scaling": scaling,
     "allocations": allocations,

@@ -1,14 +1,18 @@
 /* Reads a run's committed output to its end. Every record must be there once, with the right key,
- * value and timestamp, in the order of its input partition and, for an append, of the inputs. */
+ * value and timestamp, in the order of its input partition and, for an append, of the inputs.
+ * Unwrapped rows have a new key, and so another partition, whose order is not checked. */
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "lib/avro/binary.h"
+#include "lib/avro/framing.h"
 #include "tests/bench/client.h"
 #include "tests/bench/tool.h"
 
 enum {
     PATIENCE_MS = 90000,
     PATIENCE_AT_END_MS = 10000,
+    FILTERED_ONE_IN = 10,
 };
 
 struct input {
@@ -29,6 +33,7 @@ struct check {
     size_t *current; /* for each partition, the input that it has reached */
     bool *seen;
     uint64_t count;
+    uint64_t expected_count;
     uint64_t bytes;
     struct aw_buffer value;
 };
@@ -41,6 +46,8 @@ static void prepare(struct check *check)
     bool verbatim = dataset->output.schema == NULL;
     const char *mode = json_string_value(json_object_get(dataset->json, "mode"));
     check->appended = !verbatim && strcmp(mode, "append") == 0;
+    uint64_t filtered = (dataset->total + FILTERED_ONE_IN - 1) / FILTERED_ONE_IN;
+    check->expected_count = dataset->total - (dataset->unwraps ? filtered : 0);
     check->current = aw_arena_allocate(arena, partitions, sizeof *check->current);
     check->seen = aw_arena_allocate(arena, dataset->total, sizeof *check->seen);
     check->inputs = aw_arena_allocate(arena, dataset->input_count, sizeof *check->inputs);
@@ -70,16 +77,38 @@ static void check_timestamp(struct input *input, const rd_kafka_message_t *messa
         input->last_ms = time;
 }
 
+/* Such a key is an Avro record of the shard, which ends its topic's name, and the number. */
+static uint64_t read_built_key(const struct check *check, const rd_kafka_message_t *message,
+                               struct aw_bytes *shard)
+{
+    REQUIRE(message->key_len > AW_FRAME_PREFIX_SIZE, "a key is not Avro");
+    struct aw_cursor key = aw_cursor_over((struct aw_bytes){message->key, message->key_len});
+    key.at += AW_FRAME_PREFIX_SIZE;
+    int64_t number = 0;
+    REQUIRE(aw_read_bytes(&key, shard) && aw_read_long(&key, &number) &&
+                aw_cursor_left(&key) == 0 && (uint64_t)number < check->dataset.total,
+            "partition %d, offset %" PRId64 " has a key that no row has", message->partition,
+            message->offset);
+    REQUIRE(number % FILTERED_ONE_IN != 0, "record %" PRId64 " was not filtered", number);
+    return (uint64_t)number;
+}
+
 static void check_record(struct check *check, const rd_kafka_message_t *message)
 {
-    uint64_t number = dataset_number(&check->dataset, message);
+    bool unwraps = check->dataset.unwraps;
+    struct aw_bytes shard = {0};
+    uint64_t number =
+        unwraps ? read_built_key(check, message, &shard) : dataset_number(&check->dataset, message);
     size_t index = 0;
     while (number - check->inputs[index].topic->first >= check->inputs[index].topic->count)
         index++;
     struct input *input = &check->inputs[index];
 
     REQUIRE(!check->seen[number], "record %" PRIu64 " came twice", number);
-    REQUIRE(number >= input->next[message->partition] &&
+    REQUIRE(!unwraps ||
+                aw_bytes_equal(shard, aw_bytes_of_text(strrchr(input->topic->name, '.') + 1)),
+            "record %" PRIu64 " has the wrong shard in its key", number);
+    REQUIRE((unwraps || number >= input->next[message->partition]) &&
                 (!check->appended || index >= check->current[message->partition]),
             "record %" PRIu64 " is out of order", number);
     dataset_value(input->schema_id, input->expected, number, &check->value);
@@ -97,22 +126,16 @@ static void check_record(struct check *check, const rd_kafka_message_t *message)
 
 static void read_output(struct check *check)
 {
-    const struct property properties[] = {{"isolation.level", "read_committed"},
-                                          {"enable.partition.eof", "true"},
-                                          {"fetch.wait.max.ms", "10"},
-                                          {NULL, NULL}};
-    rd_kafka_t *consumer = open_client(RD_KAFKA_CONSUMER, &check->dataset, properties);
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(consumer);
-    start_fetching(consumer, &check->dataset, check->dataset.output.name, queue);
+    rd_kafka_queue_t *queue = fetch_output(&check->dataset);
 
     /* The last commit's markers may reach the partitions after the contender has exited. */
     int32_t ends = 0;
     bool *at_end = aw_arena_allocate(&check->dataset.arena, (size_t)check->dataset.partitions, 1);
-    while (ends < check->dataset.partitions || check->count < check->dataset.total) {
+    while (ends < check->dataset.partitions || check->count < check->expected_count) {
         int patience = ends < check->dataset.partitions ? PATIENCE_MS : PATIENCE_AT_END_MS;
         rd_kafka_message_t *message = rd_kafka_consume_queue(queue, patience);
         REQUIRE(message != NULL, "only %" PRIu64 " of %" PRIu64 " records came", check->count,
-                check->dataset.total);
+                check->expected_count);
         bool end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
         if (!end) {
             REQUIRE(!message->err, "cannot read: %s", rd_kafka_message_errstr(message));
@@ -131,7 +154,7 @@ int main(int argc, char **argv)
     prepare(&check);
     read_output(&check);
 
-    printf("{\"output_bytes\": %" PRIu64 ", \"spans_ms\": [", check.bytes / check.dataset.total);
+    printf("{\"output_bytes\": %" PRIu64 ", \"spans_ms\": [", check.bytes / check.count);
     for (size_t i = 0; i < check.dataset.input_count; i++)
         printf("%s[%" PRId64 ", %" PRId64 "]", i > 0 ? ", " : "", check.inputs[i].first_ms,
                check.inputs[i].last_ms);

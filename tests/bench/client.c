@@ -60,3 +60,31 @@ void send_record(rd_kafka_t *producer, rd_kafka_topic_t *topic, struct aw_bytes 
         rd_kafka_flush(producer, 1);
     REQUIRE(code == RD_KAFKA_RESP_ERR_NO_ERROR, "cannot produce: %s", rd_kafka_err2str(code));
 }
+
+rd_kafka_t *open_loader(const struct dataset *dataset)
+{
+    const struct property properties[] = {{"enable.idempotence", "true"},
+                                          {"enable.gapless.guarantee", "true"},
+                                          {"linger.ms", "20"},
+                                          {NULL, NULL}};
+    return open_client(RD_KAFKA_PRODUCER, dataset, properties);
+}
+
+void finish_loading(rd_kafka_t *producer)
+{
+    REQUIRE(rd_kafka_flush(producer, 60000) == RD_KAFKA_RESP_ERR_NO_ERROR &&
+                rd_kafka_fatal_error(producer, NULL, 0) == RD_KAFKA_RESP_ERR_NO_ERROR,
+            "the broker did not take every record");
+}
+
+rd_kafka_queue_t *fetch_output(const struct dataset *dataset)
+{
+    const struct property properties[] = {{"isolation.level", "read_committed"},
+                                          {"enable.partition.eof", "true"},
+                                          {"fetch.wait.max.ms", "10"},
+                                          {NULL, NULL}};
+    rd_kafka_t *consumer = open_client(RD_KAFKA_CONSUMER, dataset, properties);
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(consumer);
+    start_fetching(consumer, dataset, dataset->output.name, queue);
+    return queue;
+}

@@ -15,6 +15,13 @@ rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
 /* Also fetches its metadata, without which older librdkafka starts up to a second late. */
 rd_kafka_topic_t *open_topic(rd_kafka_t *client, const char *name);
 
+/* A producer that loses no record, and a wait until the broker has them all. */
+rd_kafka_t *open_loader(const struct dataset *dataset);
+void finish_loading(rd_kafka_t *producer);
+
+/* The output's committed records from its start, with an error at each end of a partition. */
+rd_kafka_queue_t *fetch_output(const struct dataset *dataset);
+
 /* Fetches every partition of a topic from its start, into `queue`. */
 void start_fetching(rd_kafka_t *consumer, const struct dataset *dataset, const char *topic,
                     rd_kafka_queue_t *queue);

@@ -97,6 +97,16 @@ def run_quietly(command: Sequence[str]) -> str:
     return process.stdout
 
 
+def java_command(main_class: str) -> list[str]:
+    classpath = f"{PROGRAMS / 'streams'}:{os.environ['KAFKA_CLASSPATH']}"
+    return ["java", *JVM_OPTIONS, "-cp", classpath, main_class]
+
+
+def peak_mib(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / KIB_PER_MIB
+
+
 class Streams:
     """One JVM, which stays warm from run to run."""
 
@@ -104,9 +114,8 @@ class Streams:
     verbatim = False
 
     def __init__(self) -> None:
-        classpath = f"{PROGRAMS / 'streams'}:{os.environ['KAFKA_CLASSPATH']}"
         self._process = subprocess.Popen(
-            ["java", *JVM_OPTIONS, "-cp", classpath, "StreamsJob"],
+            java_command("StreamsJob"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -118,9 +127,7 @@ class Streams:
         answer = self._process.stdout.readline()
         if not answer:
             raise SystemExit("Kafka Streams failed")
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        peak = int(status.partition("VmHWM:")[2].split()[0])
-        return {**json.loads(answer), "rss_mib": peak / KIB_PER_MIB}
+        return {**json.loads(answer), "rss_mib": peak_mib(self._process.pid)}
 
     def close(self) -> None:
         self._process.kill()

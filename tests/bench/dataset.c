@@ -45,6 +45,8 @@ void dataset_read(struct dataset *dataset, int argc, char **argv)
     struct aw_arena *arena = &dataset->arena;
     dataset->side = read_topic(arena, json_object_get(json, "side"));
     dataset->output = read_topic(arena, json_object_get(json, "output"));
+    dataset->unwraps =
+        dataset->output.schema != NULL && json_is_true(json_object_get(json, "unwraps"));
     dataset->inputs = aw_arena_allocate(arena, dataset->input_count, sizeof *dataset->inputs);
     for (size_t i = 0; i < dataset->input_count; i++) {
         dataset->inputs[i] = read_topic(arena, json_array_get(inputs, i));
@@ -61,6 +63,8 @@ const struct shape *dataset_expected(struct dataset *dataset, const struct datas
 {
     if (dataset->output.schema == NULL)
         return dataset_written(dataset, input);
+    if (dataset->unwraps)
+        return shape_create_unwrapped(&dataset->arena, dataset->output.schema, input->schema);
     return shape_create(&dataset->arena, dataset->output.schema, input->schema,
                         dataset->side.schema, dataset->keys);
 }

@@ -24,6 +24,7 @@ struct dataset {
     const char *bootstrap;
     int32_t partitions; /* of each topic */
     uint64_t keys;
+    bool unwraps;   /* the output has the rows of change events, but for every tenth */
     uint64_t total; /* records in all inputs */
     struct dataset_topic *inputs;
     size_t input_count;

@@ -29,20 +29,14 @@ int main(int argc, char **argv)
 {
     struct dataset dataset;
     dataset_read(&dataset, argc, argv);
-    const struct property properties[] = {{"enable.idempotence", "true"},
-                                          {"enable.gapless.guarantee", "true"},
-                                          {"linger.ms", "20"},
-                                          {NULL, NULL}};
-    rd_kafka_t *producer = open_client(RD_KAFKA_PRODUCER, &dataset, properties);
+    rd_kafka_t *producer = open_loader(&dataset);
 
     if (dataset.side.schema != NULL)
         load(producer, &dataset, &dataset.side);
     uint64_t bytes = 0;
     for (size_t i = 0; i < dataset.input_count; i++)
         bytes += load(producer, &dataset, &dataset.inputs[i]);
-    REQUIRE(rd_kafka_flush(producer, 60000) == RD_KAFKA_RESP_ERR_NO_ERROR &&
-                rd_kafka_fatal_error(producer, NULL, 0) == RD_KAFKA_RESP_ERR_NO_ERROR,
-            "the broker did not take every record");
+    finish_loading(producer);
     printf("{\"record_bytes\": %" PRIu64 "}\n", bytes / dataset.total);
     return EXIT_SUCCESS;
 }

@@ -11,10 +11,17 @@ from pathlib import Path
 from bench.workloads import Figures
 
 COMMIT_INTERVAL_MS = 100
-THROUGHPUT_CASES = ("merge", "append", "enrich", "wide")
-STATELESS_CASES = ("merge", "append", "wide")  # an enrichment allocates for each key that it holds
+THROUGHPUT_CASES = ("merge", "append", "enrich", "wide", "cdc")
+# An enrichment allocates for each key that it holds.
+STATELESS_CASES = ("merge", "append", "wide", "cdc")
+MIB = 1 << 20
 
-AT_LEAST = {"merge_vs_streams": 3, "enrich_vs_streams": 3, "transcode_vs_avro_c": 15}
+AT_LEAST = {
+    "merge_vs_streams": 3,
+    "enrich_vs_streams": 3,
+    "changes_vs_streams": 10,
+    "transcode_vs_avro_c": 15,
+}
 AT_MOST = {
     "merge_cpu_vs_copy": 1.2,
     "append_cpu_vs_copy": 1.2,
@@ -22,7 +29,9 @@ AT_MOST = {
     "merge_cpu_vs_released": 1.1,
     "append_cpu_vs_released": 1.1,
     "enrich_cpu_vs_released": 1.1,
+    "cdc_cpu_vs_copy": 1.4,
     "merge_rss_mib": 64,
+    "cdc_rss_mib": 64,
     "first_record_s": 1,
     "p99_over_commit_interval_ms": 50,
     "own_allocations_per_record": 0.02,
@@ -68,7 +77,16 @@ class Results:
         def ratio(figure: str, a: tuple[str, str], b: tuple[str, str]) -> Callable[[], float]:
             return lambda: self.ratio(figure, a, b)
 
+        def of_changes(contender: str, figure: str) -> float:
+            return self.median("changes", contender, figure)
+
         formulas = {
+            "changes_vs_streams": lambda: (
+                of_changes("streams", "cpu_s") / of_changes(ours, "cpu_s")
+            ),
+            "changes_written_mib": lambda: of_changes(ours, "written_bytes") / MIB,
+            "changes_streams_written_mib": lambda: of_changes("streams", "written_bytes") / MIB,
+            "changes_rss_mib": median("changes", "rss_mib"),
             "transcode_vs_avro_c": lambda: self.median("transcode", "avroweld", "ratio"),
             "first_record_s": median("first_record", "seconds"),
             "p99_over_commit_interval_ms": median("latency", "p99_ms", COMMIT_INTERVAL_MS),

@@ -2,7 +2,7 @@
 # it, as in `make bench BENCH_ARGS='--cases merge --records 1000000 --repeats 1'`.
 
 BENCH_MEMORY := $(addprefix build/bench/,transcode planning state)
-BENCH_KAFKA := $(addprefix build/bench/,load check copy latency)
+BENCH_KAFKA := $(addprefix build/bench/,load check copy latency tables)
 BENCH_STREAMS := build/bench/streams/StreamsJob.class
 bench_objects = $(patsubst %,build/obj/tests/bench/%.o,$(1))
 
@@ -38,5 +38,5 @@ bench-transcode: build/bench/transcode ## time the transcoder alone against avro
 	$< $(patsubst %,tests/bench/schemas/%.avsc,web store partner)
 	$< $(wildcard tests/bench/schemas/change_*.avsc)
 
-test-bench: build/avroweld $(addprefix build/bench/,load check copy) $(VENV) ## test the benchmark's checker
+test-bench: build/avroweld $(addprefix build/bench/,load check copy tables) $(VENV) ## test the benchmark's checker
 	$(WITH_STACK) $(PYTHON) -m pytest tests/bench --numprocesses $(E2E_WORKERS)

@@ -1,6 +1,7 @@
 #include "tests/bench/shape.h"
 
 #include <inttypes.h>
+#include <openssl/sha.h>
 #include <xxhash.h>
 
 #include "lib/avro/binary.h"
@@ -15,14 +16,21 @@ enum role {
     ROLE_RANDOM,
     ROLE_NUMBER,
     ROLE_REFERENCE,
+    ROLE_PRESENT,
+    ROLE_SECRET,
+    ROLE_COUNT,
 };
+
+static const char *const ROLE_NAMES[ROLE_COUNT] = {"", "number", "reference", "present", "secret"};
 
 /* What a field hands down to its type. */
 struct traits {
     uint64_t salt;
     uint64_t keys;
     size_t length;
+    const char *text;
     enum role role;
+    bool hashes_secrets;
 };
 
 struct shape {
@@ -54,9 +62,13 @@ static struct traits traits_of(const struct aw_field *field, struct traits paren
         .salt = XXH3_64bits_withSeed(field->name, strlen(field->name), parent.salt),
         .keys = parent.keys,
         .length = (size_t)json_integer_value(json_object_get(field->properties, "bench.length")),
+        .text = json_string_value(json_object_get(field->properties, "bench.text")),
+        .hashes_secrets = parent.hashes_secrets,
     };
-    if (role != NULL)
-        traits.role = strcmp(role, "number") == 0 ? ROLE_NUMBER : ROLE_REFERENCE;
+    for (enum role each = 0; role != NULL && each < ROLE_COUNT; each++) {
+        if (strcmp(role, ROLE_NAMES[each]) == 0)
+            traits.role = each;
+    }
     return traits;
 }
 
@@ -98,7 +110,7 @@ static void build(struct aw_arena *arena, struct shape *shape, const struct aw_t
                   const struct aw_type *writer, const struct aw_type *side)
 {
     shape->nullable = output->kind == AW_UNION;
-    shape->sometimes_null = writer->kind == AW_UNION;
+    shape->sometimes_null = writer->kind == AW_UNION && shape->traits.role != ROLE_PRESENT;
     output = without_null(output);
     writer = without_null(writer);
     shape->kind = writer->kind;
@@ -125,7 +137,18 @@ const struct shape *shape_create(struct aw_arena *arena, const struct aw_type *o
     return shape;
 }
 
-static uint64_t scramble(uint64_t value)
+const struct shape *shape_create_unwrapped(struct aw_arena *arena, const struct aw_type *output,
+                                           const struct aw_type *envelope)
+{
+    const struct aw_field *after = find_field(envelope, "after");
+    REQUIRE(after != NULL, "%s is no envelope", envelope->name);
+    struct shape *shape = aw_arena_allocate(arena, 1, sizeof *shape);
+    shape->traits = traits_of(after, (struct traits){.hashes_secrets = true});
+    build(arena, shape, output, after->type, NULL);
+    return shape;
+}
+
+uint64_t shape_scramble(uint64_t value)
 {
     value = (value ^ (value >> 31U)) * 0x9E3779B97F4A7C15U;
     value = (value ^ (value >> 29U)) * 0x9E3779B97F4A7C15U;
@@ -134,7 +157,7 @@ static uint64_t scramble(uint64_t value)
 
 static uint64_t reference_of(const struct shape *shape, uint64_t number)
 {
-    return scramble(number) % shape->traits.keys;
+    return shape_scramble(number) % shape->traits.keys;
 }
 
 static void write_long(const struct shape *shape, uint64_t number, uint64_t random,
@@ -159,11 +182,38 @@ static void write_text(size_t mean, uint64_t random, struct aw_buffer *out)
     aw_write_long((int64_t)length, out);
     uint8_t *room = aw_buffer_reserve(out, length + sizeof random);
     for (size_t i = 0; i < length; i += sizeof random) {
-        random = scramble(random);
+        random = shape_scramble(random);
         uint64_t letters = (random & 0x0F0F0F0F0F0F0F0FU) | 0x4040404040404040U;
         memcpy(room + i, &letters, sizeof letters);
     }
     out->size += length;
+}
+
+/* Replaces the text that was written at `start` with its hash. */
+static void hash_text(size_t start, struct aw_buffer *out)
+{
+    struct aw_cursor written =
+        aw_cursor_over((struct aw_bytes){out->data + start, out->size - start});
+    struct aw_bytes text = {0};
+    REQUIRE(aw_read_bytes(&written, &text), "a secret is not text");
+    uint8_t hash[SHA256_DIGEST_LENGTH];
+    SHA256(text.data, text.size, hash);
+    out->size = start;
+    aw_write_long((int64_t)(2 * sizeof hash), out);
+    for (size_t i = 0; i < 2 * sizeof hash; i++)
+        aw_buffer_append_byte(
+            out, (uint8_t) "0123456789abcdef"[i % 2 == 0 ? hash[i / 2] / 16 : hash[i / 2] % 16]);
+}
+
+static void write_string(const struct traits *traits, uint64_t random, struct aw_buffer *out)
+{
+    size_t start = out->size;
+    if (traits->text != NULL)
+        aw_write_bytes(aw_bytes_of_text(traits->text), out);
+    else
+        write_text(traits->length, random, out);
+    if (traits->role == ROLE_SECRET && traits->hashes_secrets)
+        hash_text(start, out);
 }
 
 static void write_items(const struct shape *item, uint64_t random, struct aw_buffer *out)
@@ -180,7 +230,7 @@ void shape_write(const struct shape *shape, uint64_t number, struct aw_buffer *o
 {
     if (shape->from_side)
         number = reference_of(shape, number);
-    uint64_t random = scramble(number + shape->traits.salt);
+    uint64_t random = shape_scramble(number + shape->traits.salt);
     bool null = shape->kind == AW_NULL || (shape->sometimes_null && random % NULL_ONE_IN == 0);
     if (shape->nullable)
         aw_write_long(null ? 0 : 1, out);
@@ -205,7 +255,7 @@ void shape_write(const struct shape *shape, uint64_t number, struct aw_buffer *o
         break;
     case AW_BYTES:
     case AW_STRING:
-        write_text(shape->traits.length, random, out);
+        write_string(&shape->traits, random, out);
         break;
     case AW_ARRAY:
         write_items(shape->children, random, out);

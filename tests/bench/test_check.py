@@ -1,11 +1,13 @@
 """The benchmark's figures count only if its checker tells a right output from a wrong one."""
 
+import json
 import subprocess
 
 import pytest
 
+from bench.changes import joined_tables
 from bench.contenders import Library, Native
-from bench.workloads import Stack, Workload, throughput_workloads
+from bench.workloads import Stack, Workload, run_program, throughput_workloads
 
 RECORDS = 1000
 SYSTEM = Library("system", "")
@@ -22,7 +24,25 @@ def test_accepts_what_the_service_writes(stack, name):
         loaded = dataset.load()
         with dataset.run() as run:
             Native("avroweld", SYSTEM).finish(run)
-            assert dataset.check(run)["output_bytes"] >= loaded["record_bytes"]
+            shrinks = dataset.check(run)["output_bytes"] < loaded["record_bytes"]
+            assert shrinks == dataset.workload.unwraps
+
+
+def test_tells_a_joined_table_from_one_that_is_out_of_date(stack, capfd):
+    with stack.dataset(joined_tables(RECORDS)) as dataset, dataset.run() as run:
+        run_program("tables", "load", run.description)
+        Native("avroweld", SYSTEM).finish(run)
+        assert run_program("tables", "loaded", run.description)["output_records"] == RECORDS
+        impatient = run.description.with_name("impatient.json")
+        impatient.write_text(
+            json.dumps(json.loads(run.description.read_text()) | {"patience_ms": 2000})
+        )
+        with pytest.raises(subprocess.CalledProcessError):
+            run_program("tables", "changed", impatient)
+        assert "rows are wrong or missing" in capfd.readouterr().err
+        run_program("tables", "change", run.description)
+        Native("avroweld", SYSTEM).finish(run)
+        run_program("tables", "changed", run.description)
 
 
 def repeat(records):

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,17 @@ class Workload:
     inputs: Sequence[tuple[str, int]]  # a schema's name and a number of records
     side: str | None = None
     partitions: int = PARTITIONS
+    records_per_key: int = RECORDS_PER_KEY
+    topic_config: Mapping[str, object] = field(default_factory=dict)
+    # More for the job file: at its top, and in each input, the side and the output.
+    settings: Figures = field(default_factory=dict)
+    input_settings: Figures = field(default_factory=dict)
+    side_settings: Figures = field(default_factory=dict)
+    output_settings: Figures = field(default_factory=dict)
+
+    @property
+    def unwraps(self) -> bool:
+        return "unwrap" in self.input_settings
 
     @property
     def records(self) -> int:
@@ -39,7 +50,7 @@ class Workload:
 
     @property
     def keys(self) -> int:
-        return max(1, self.records // RECORDS_PER_KEY)
+        return max(1, self.records // self.records_per_key)
 
 
 def spread(schemas: Sequence[str], records: int) -> list[tuple[str, int]]:
@@ -53,6 +64,16 @@ def throughput_workloads(records: int) -> dict[str, Workload]:
         "append": Workload("append", spread(["web", "web"], records)),
         "enrich": Workload("enrich", [("web", records)], side="customer"),
         "wide": Workload("merge", spread(CHANGES, records // WIDE_SHARE)),
+        "cdc": Workload(
+            "merge",
+            spread(CHANGES, records // WIDE_SHARE),
+            input_settings={
+                "unwrap": "debezium",
+                "where": "id % 10 <> 0",
+                "compute": {"email": "sha256(email)"},
+            },
+            output_settings={"key": {"shard": "split_part($topic, '.', 2)", "id": "id"}},
+        ),
     }
 
 
@@ -111,7 +132,9 @@ class Dataset:
 
     def _create(self, name: str, schema: str, first: int, count: int) -> Figures:
         path = schema_path(schema)
-        topic = self._rig.topic(name, json.loads(path.read_text()), self.workload.partitions)
+        topic = self._rig.topic(
+            name, json.loads(path.read_text()), self.workload.partitions, self.workload.topic_config
+        )
         return {
             "name": topic.name,
             "schema": str(path),
@@ -127,6 +150,7 @@ class Dataset:
             "mode": self.workload.mode,
             "partitions": self.workload.partitions,
             "keys": self.workload.keys,
+            "unwraps": self.workload.unwraps,
             "inputs": self._inputs,
             "side": self._side,
             "output": output,
@@ -136,12 +160,19 @@ class Dataset:
         return path
 
     def _job(self, rig: Rig, output: Topic) -> Job:
-        inputs: list[Figures] = [{"topic": topic["name"]} for topic in self._inputs]
+        workload = self.workload
+        inputs = [{"topic": topic["name"], **workload.input_settings} for topic in self._inputs]
         if self._side:
             match = {"stream": "customer_id", "side": "id"}
-            inputs.append({"topic": self._side["name"], "match": match})
+            inputs.append({"topic": self._side["name"], "match": match, **workload.side_settings})
         shipped_defaults = {"session.timeout.ms": None, "heartbeat.interval.ms": None}
-        return rig.job(inputs, output, mode=self.workload.mode, kafka=shipped_defaults)
+        return rig.job(
+            inputs,
+            {"topic": output, **workload.output_settings},
+            mode=workload.mode,
+            kafka=shipped_defaults,
+            **workload.settings,
+        )
 
     def load(self) -> Figures:
         return run_program("load", self._describe(self._rig, None), preload=self._stack.preload)

@@ -74,7 +74,7 @@ public final class StreamsJob {
         this.dataset = dataset;
     }
 
-    private Properties properties(String applicationId) {
+    static Properties properties(JsonNode dataset, String applicationId) {
         Properties properties = new Properties();
         properties.put("application.id", applicationId);
         properties.put("bootstrap.servers", dataset.get("bootstrap").asText());
@@ -123,7 +123,7 @@ public final class StreamsJob {
                         (order, customer) -> lane.get().join(order, customer));
     }
 
-    private static Bytes keyOf(Object id) {
+    static Bytes keyOf(Object id) {
         return Bytes.wrap(id.toString().getBytes(StandardCharsets.US_ASCII));
     }
 
@@ -136,7 +136,8 @@ public final class StreamsJob {
     private void run(Admin admin, List<JsonNode> inputs, String applicationId) throws Exception {
         long total = inputs.stream().mapToLong(input -> input.get("count").asLong()).sum();
         processed.reset();
-        try (KafkaStreams streams = new KafkaStreams(topology(inputs), properties(applicationId))) {
+        Properties properties = properties(dataset, applicationId);
+        try (KafkaStreams streams = new KafkaStreams(topology(inputs), properties)) {
             Cost start = Cost.now();
             streams.start();
             while (processed.sum() < total || committed(admin, applicationId) < total) {
