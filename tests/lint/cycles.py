@@ -11,7 +11,8 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)\.h"', re.MULTILINE)
 NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL)
 # As clang-format lays a function out: its head starts a line, and so does its opening brace.
 DEFINITION = re.compile(r"^(?=\w)([\w \n*]*?)\b(\w+)\([^;{}]*\)\n\{", re.MULTILINE)
-NAME = re.compile(r"(?<![.\w])(?<!->)\w+")
+# Members and tags are no calls, though they may share a function's name.
+NAME = re.compile(r"(?<![.\w])(?<!->)(?<!\bstruct )(?<!\bunion )(?<!\benum )\w+")
 
 # The one step of each circle that is let be. Take steps out; add none.
 TOLERATED = {

@@ -16,6 +16,8 @@ def function(head, body=""):
         ({"a.c": '#include "b.h"', "b.c": '#include "c.h"', "c.c": '#include "a.h"'}, "c.c inc"),
         ({"a.c": function("int f", "g();"), "b.c": function("int *g", "f();")}, "a.c calls g"),
         ({"a.c": function("int f", "use(g);"), "b.c": function("int\ng", "f();")}, "b.c calls f"),
+        ({"a.c": function("int f", "struct g *x;"), "b.c": function("int g", "f();")}, None),
+        ({"a.c": function("int f", "enum g x = g();"), "b.c": function("int g", "f();")}, "a.c"),
         ({"a.c": function("int f", "g();"), "b.c": "\n" + function("static int g", "f();")}, None),
         (
             {
