@@ -40,3 +40,5 @@ bench-transcode: build/bench/transcode ## time the transcoder alone against avro
 
 test-bench: build/avroweld $(addprefix build/bench/,load check copy tables) $(VENV) ## test the benchmark's checker
 	$(WITH_STACK) $(PYTHON) -m pytest tests/bench --numprocesses $(E2E_WORKERS)
+
+-include tests/bench/disk.mk
