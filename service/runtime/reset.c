@@ -57,6 +57,7 @@ static bool move(const struct partition *partition, int64_t target, struct aw_pr
     progress->end = MIN(progress->end, partition->state.end);
     progress->offset = progress->end != AW_NO_OFFSET ? MIN(target, progress->end) : target;
     progress->start = MIN(progress->start, progress->offset);
+    progress->first = MIN(progress->first, progress->offset);
     progress->bad_run = 0;
     progress->memo = 0;
     return true;

@@ -80,3 +80,32 @@ def test_it_is_refused_while_a_replica_runs(rig):
 def test_a_wrong_position_or_input_is_a_usage_error(rig, words):
     job = rig.job([rig.topic("in", ROW)], rig.topic("out"))
     assert ("--input" if words[1:] else "--to") in reset(rig, job, *words, status=2).error
+
+
+def test_a_table_that_began_at_latest_begins_no_later_than_the_new_offset(rig):
+    compact = {"cleanup.policy": "compact"}
+    source, out = rig.topic("in", ROW, config=compact), rig.topic("out", config=compact)
+    side = rig.topic("side", record("Name", n="int", name="string"), config=compact)
+    for n in range(3):
+        source.send({"n": n}, key=str(n), timestamp=BASE + n * 1000)
+    sides = [{"topic": side, "match": {"stream": "n", "side": "n"}, "fields": ["name"]}]
+    inputs = [{"topic": source, "start": "latest"}]
+    job = rig.job(inputs, out, sides=sides, enrich={"emit": "changes"})
+    rig.run(job)
+    source.send({"n": 3}, key="3")
+    rig.run(job)
+    assert numbers(out) == [3]
+
+    def renames_reach(name):
+        written = len(out.read())
+        for n in range(4):
+            side.send({"n": n, "name": name}, key=str(n))
+        rig.run(job)
+        return sorted(r.value["n"] if r.data else -1 for r in out.read()[written:])
+
+    reset(rig, job, datetime.fromtimestamp(BASE / 1000 + 1, UTC).isoformat(), "--execute")
+    rig.run(job)
+    assert sorted(numbers(out)) == [1, 2, 3]
+    assert renames_reach("after a move back") == [1, 2, 3]
+    reset(rig, job, "latest", "--execute")
+    assert renames_reach("after a move forward") == [1, 2, 3]

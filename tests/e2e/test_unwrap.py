@@ -7,6 +7,7 @@ from confluent_kafka import TopicPartition
 
 from harness import record
 from harness.change_events import PLACEHOLDER, envelope, event
+from harness.waiting import wait_for
 
 PEOPLE = envelope(id="int", bio="string")
 
@@ -81,6 +82,29 @@ def test_the_delete_is_remembered_by_the_group(rig, people, out):
     rig.run(job)
     assert stored_metadata(rig, job, people) == "avroweld/1 mode=merge bad=0"
     assert pairs(out) == [("a", None)]
+
+
+def test_a_rebalance_between_a_delete_and_its_tombstone(rig, out):
+    people = rig.topic("people", PEOPLE, partitions=2)
+    job = rig.job([unwrapped(people)], out)
+
+    def send_to_both(key, value):
+        for partition in (0, 1):
+            people.send(value, key=f"{key}{partition}", partition=partition)
+        wait_for(lambda: rig.committed(job, people) == people.ends(), "the commit")
+
+    delete = event("d", before=person(1, ""))
+    first = rig.start(job)
+    send_to_both("a", delete)
+    second = rig.start(job)
+    wait_for(lambda: rig.assignments(job) == [1, 1], "a partition for each replica")
+    send_to_both("a", None)
+    # The partition returns to a replica that last saw another key's delete in it.
+    send_to_both("b", delete)
+    second.stop()
+    send_to_both("b", None)
+    first.stop()
+    assert sorted(pairs(out)) == [(key, None) for key in ("a0", "a1", "b0", "b1")]
 
 
 def test_an_abort_forgets_a_delete_that_was_not_committed(rig, people, dead):
