@@ -246,7 +246,7 @@ static void reset_cluster(unsigned seed)
                    .pause = pause_fetching,
                    .poll = poll_records,
                    .release = release},
-        .sink = {open_sink, write_record, commit, abort_sink, 0, false},
+        .sink = {.open = open_sink, .write = write_record, .commit = commit, .abort = abort_sink},
         .seed = seed,
         .refused_number = NOBODY,
         .malformed_from = RECORDS,
