@@ -18,10 +18,15 @@ enum {
 };
 
 static const struct client_property COMMON_DEFAULTS[] = {
-    {"client.id", "avroweld"},           {"socket.nagle.disable", "true"},
-    {"socket.keepalive.enable", "true"}, {"reconnect.backoff.max.ms", "2000"},
-    {"retry.backoff.ms", "20"},          {"topic.metadata.refresh.interval.ms", "10000"},
-    {"log.connection.close", "false"},   {NULL, NULL},
+    {"client.id", "avroweld"},
+    {"socket.nagle.disable", "true"},
+    {"socket.keepalive.enable", "true"},
+    {"reconnect.backoff.max.ms", "2000"},
+    {"retry.backoff.ms", "20"},
+    {"topic.metadata.refresh.interval.ms", "10000"},
+    {"log.connection.close", "false"},
+    {"check.crcs", "true"},
+    {NULL, NULL},
 };
 
 static const struct client_property COMMON_FIXED[] = {

@@ -65,6 +65,7 @@ class KafkaRelay:
         self._theirs, self._ours = (host.encode() + p.to_bytes(4, "big") for p in (port, own_port))
         self.delay_s = 0.0
         self.on_request: Callable[[Request], None] = lambda _: None
+        self.alter_answer: Callable[[bytes], bytes] = lambda body: body
         self.links: list[Link] = []
         _spawn(self._accept)
 
@@ -117,7 +118,8 @@ class KafkaRelay:
     def _pass_answers(self, link: Link) -> None:
         for body in _frames(link.broker):
             if not link.silent:
-                link.client.sendall(_frame(body.replace(self._theirs, self._ours)))
+                answer = self.alter_answer(body.replace(self._theirs, self._ours))
+                link.client.sendall(_frame(answer))
         if not link.silent:
             link.reset()
 
