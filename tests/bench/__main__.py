@@ -3,7 +3,9 @@
 import argparse
 import os
 import shlex
+import signal
 from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from pathlib import Path
 
 from bench import chart
@@ -16,7 +18,11 @@ from harness.registry import Registry
 from harness.service import ROOT
 
 CONTENDERS = ("avroweld", "released", "copy", "streams")
-LIBRARIES = {"newest": str(ROOT / "build/rdkafka-newest/lib/librdkafka.so.1"), "system": ""}
+LIBRARIES = {
+    "shipped": str(ROOT / "build/rdkafka-shipped/lib/librdkafka.so.1"),
+    "newest": str(ROOT / "build/rdkafka-newest/lib/librdkafka.so.1"),
+    "system": "",
+}
 FEWEST_RECORDS = 1000
 
 
@@ -61,7 +67,7 @@ def in_short(figures: Figures) -> str:
     return " ".join(f"{name}={round(value, 3)}" for name, value in numbers.items())
 
 
-def main() -> None:
+def main(held: ExitStack) -> None:
     options = parse_options()
     libraries = [Library.find(LIBRARIES[name]) for name in options.libraries]
     natives = [
@@ -72,7 +78,9 @@ def main() -> None:
     ]
     kafka = Kafka(os.environ["KAFKA_BOOTSTRAP"])
     stack = Stack(kafka, Registry(os.environ["REGISTRY_URL"]), libraries[0].preload)
-    bench = Bench(stack, natives, "streams" in options.contenders, options.records, options.repeats)
+    bench = Bench(
+        stack, natives, "streams" in options.contenders, options.records, options.repeats, held
+    )
 
     results = Results([library.version for library in libraries])
     for name in options.cases:
@@ -85,4 +93,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
+    with ExitStack() as servers:
+        main(servers)

@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from confluent_kafka import TopicPartition
 
 from bench.changes import joined_tables, launch_native, launch_streams, measure_changes
-from bench.contenders import Contender, Native, Streams, run_quietly
+from bench.contenders import Contender, Native, Streams, cpu_seconds, run_quietly
+from bench.network import Network, network
 from bench.workloads import (
     CHANGES,
     ORDERS,
@@ -20,8 +21,10 @@ from bench.workloads import (
     PROGRAMS,
     Dataset,
     Figures,
+    Route,
     Stack,
     Workload,
+    far_workload,
     run_program,
     schema_path,
     spread,
@@ -32,6 +35,7 @@ from harness.waiting import PATIENCE_S
 SCALE = 10
 SMALL_SHARE = 5  # the lesser cases have a fifth of the records
 LATENCY_RECORDS = 60_000
+WIDE_OUTPUT_PARTITIONS = 1000
 SETTLING_S = 1
 IDLE_S = 5
 
@@ -46,6 +50,11 @@ class Bench:
     with_streams: bool
     records: int
     repeats: int
+    held: ExitStack  # until the benchmark ends
+
+    @cached_property
+    def network(self) -> Network:
+        return self.held.enter_context(network(self.stack))
 
     @property
     def ours(self) -> list[Native]:
@@ -86,6 +95,37 @@ def throughput(name: str, bench: Bench) -> Samples:
                 contenders[-1].finish(warm_up)
         for contender in contenders * bench.repeats:
             yield name, contender.name, sizes | measure(dataset, contender)
+
+
+def measure_by(route: Route, dataset: Dataset, contender: Contender) -> Figures:
+    with dataset.run(contender.verbatim, route=route) as run:
+        relayed = cpu_seconds(route.relay_pid)
+        cost = contender.finish(run)
+        cost["relay_cpu_s"] = cpu_seconds(route.relay_pid) - relayed
+        return {"records": dataset.workload.records, **cost, **dataset.check(run)}
+
+
+def distant(names: Sequence[str], bench: Bench) -> Samples:
+    with bench.network.stack.dataset(far_workload(bench.records)) as dataset:
+        load(dataset)
+        for contender in [n for n in bench.natives if n.program != "released"] * bench.repeats:
+            for name in names:
+                yield (
+                    name,
+                    contender.name,
+                    measure_by(bench.network.routes[name], dataset, contender),
+                )
+
+
+def wide_output(bench: Bench) -> Samples:
+    widths = {"narrow_output": PARTITIONS, "wide_output": WIDE_OUTPUT_PARTITIONS}
+    with bench.network.stack.dataset(Workload("merge", spread(ORDERS, bench.records))) as dataset:
+        load(dataset)
+        for contender in [n for n in bench.natives if n.program != "released"] * bench.repeats:
+            for name, partitions in widths.items():
+                with dataset.run(contender.verbatim, partitions=partitions) as run:
+                    figures = contender.finish(run) | dataset.check(run)
+                yield name, contender.name, {"records": dataset.workload.records, **figures}
 
 
 def changes(bench: Bench) -> Samples:
@@ -199,6 +239,8 @@ CASES: dict[str, Callable[[Bench], Samples]] = {
     "latency": latency,
     "wide": partial(throughput, "wide"),
     "cdc": partial(throughput, "cdc"),
+    "far": partial(distant, ["far", "near"]),
+    "wide_output": wide_output,
     "changes": changes,
     "waiting_tail": waiting_tail,
     "scaling": scaling,

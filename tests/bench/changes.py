@@ -4,15 +4,13 @@ Each contender first catches up with the tables. Only then are the changes writt
 rate, or a contender that loads a side to its end would never see a customer change.
 """
 
-import os
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from bench.contenders import Native, java_command, peak_mib
+from bench.contenders import Native, cpu_seconds, java_command, peak_mib
 from bench.workloads import Figures, Run, Stack, Workload, run_program
 
 COMPACTED = {"cleanup.policy": "compact"}
@@ -60,11 +58,6 @@ def launch_streams(stack: Stack, run: Run) -> Iterator[Running]:
     admin = stack.kafka.admin
     if internal := [t for t in admin.list_topics().topics if t.startswith(f"{run.output.name}-")]:
         admin.delete_topics(internal)
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def measure_changes(stack: Stack, workload: Workload, launch: Launcher) -> Figures:

@@ -1,6 +1,6 @@
 /* Reads a run's committed output to its end. Every record must be there once, with the right key,
- * value and timestamp, in the order of its input partition and, for an append, of the inputs.
- * Unwrapped rows have a new key, and so another partition, whose order is not checked. */
+ * value, headers and timestamp, in its key's partition, in the order of its input partition and,
+ * for an append, of the inputs. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -19,8 +19,7 @@ struct input {
     const struct dataset_topic *topic;
     const struct shape *expected;
     uint32_t schema_id;
-    /* For each partition, the least number that may come next. All topics have as many partitions,
-     * so a key keeps its partition. */
+    /* For each partition of the output and of this input, the least number that may come next. */
     uint64_t *next;
     int64_t first_ms;
     int64_t last_ms;
@@ -42,7 +41,7 @@ static void prepare(struct check *check)
 {
     struct dataset *dataset = &check->dataset;
     struct aw_arena *arena = &dataset->arena;
-    size_t partitions = (size_t)dataset->partitions;
+    size_t partitions = (size_t)dataset->output_partitions;
     bool verbatim = dataset->output.schema == NULL;
     const char *mode = json_string_value(json_object_get(dataset->json, "mode"));
     check->appended = !verbatim && strcmp(mode, "append") == 0;
@@ -57,7 +56,8 @@ static void prepare(struct check *check)
             .topic = topic,
             .expected = dataset_expected(dataset, topic),
             .schema_id = verbatim ? topic->schema_id : dataset->output.schema_id,
-            .next = aw_arena_allocate(arena, partitions, sizeof(uint64_t)),
+            .next = aw_arena_allocate(arena, partitions * (size_t)dataset->partitions,
+                                      sizeof(uint64_t)),
             .first_ms = INT64_MAX,
         };
     }
@@ -75,6 +75,37 @@ static void check_timestamp(struct input *input, const rd_kafka_message_t *messa
         input->first_ms = time;
     if (time > input->last_ms)
         input->last_ms = time;
+}
+
+static void check_headers(const rd_kafka_message_t *message, uint64_t number)
+{
+    struct dataset_header expected[HEADER_COUNT];
+    dataset_headers(number, expected);
+    rd_kafka_headers_t *headers = NULL;
+    bool right = rd_kafka_message_headers(message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR &&
+                 rd_kafka_header_cnt(headers) == HEADER_COUNT;
+    for (size_t i = 0; right && i < HEADER_COUNT; i++) {
+        const char *name = NULL;
+        const void *value = NULL;
+        size_t size = 0;
+        rd_kafka_header_get_all(headers, i, &name, &value, &size);
+        right = strcmp(name, expected[i].name) == 0 &&
+                aw_bytes_equal((struct aw_bytes){value, size}, aw_bytes_of_text(expected[i].value));
+    }
+    REQUIRE(right, "record %" PRIu64 " has the wrong headers", number);
+}
+
+static int32_t partition_of(const void *key, size_t size, int32_t partitions)
+{
+    return rd_kafka_msg_partitioner_murmur2(NULL, key, size, partitions, NULL, NULL);
+}
+
+static uint64_t *next_in_order(const struct dataset *dataset, const struct input *input,
+                               const rd_kafka_message_t *message, uint64_t number)
+{
+    char key[KEY_ROOM];
+    int32_t source = partition_of(key, dataset_key(number, key), dataset->partitions);
+    return &input->next[message->partition * dataset->partitions + source];
 }
 
 /* Such a key is an Avro record of the shard, which ends its topic's name, and the number. */
@@ -108,17 +139,22 @@ static void check_record(struct check *check, const rd_kafka_message_t *message)
     REQUIRE(!unwraps ||
                 aw_bytes_equal(shard, aw_bytes_of_text(strrchr(input->topic->name, '.') + 1)),
             "record %" PRIu64 " has the wrong shard in its key", number);
-    REQUIRE((unwraps || number >= input->next[message->partition]) &&
-                (!check->appended || index >= check->current[message->partition]),
+    REQUIRE(message->partition ==
+                partition_of(message->key, message->key_len, check->dataset.output_partitions),
+            "record %" PRIu64 " is in the wrong partition", number);
+    uint64_t *next = next_in_order(&check->dataset, input, message, number);
+    REQUIRE(number >= *next && (!check->appended || index >= check->current[message->partition]),
             "record %" PRIu64 " is out of order", number);
     dataset_value(input->schema_id, input->expected, number, &check->value);
     REQUIRE(aw_bytes_equal((struct aw_bytes){message->payload, message->len},
                            aw_buffer_bytes(&check->value)),
             "record %" PRIu64 " has the wrong value", number);
     check_timestamp(input, message, number);
+    if (check->dataset.has_headers)
+        check_headers(message, number);
 
     check->seen[number] = true;
-    input->next[message->partition] = number + 1;
+    *next = number + 1;
     check->current[message->partition] = index;
     check->count++;
     check->bytes += message->len;
@@ -130,9 +166,10 @@ static void read_output(struct check *check)
 
     /* The last commit's markers may reach the partitions after the contender has exited. */
     int32_t ends = 0;
-    bool *at_end = aw_arena_allocate(&check->dataset.arena, (size_t)check->dataset.partitions, 1);
-    while (ends < check->dataset.partitions || check->count < check->expected_count) {
-        int patience = ends < check->dataset.partitions ? PATIENCE_MS : PATIENCE_AT_END_MS;
+    int32_t partitions = check->dataset.output_partitions;
+    bool *at_end = aw_arena_allocate(&check->dataset.arena, (size_t)partitions, 1);
+    while (ends < partitions || check->count < check->expected_count) {
+        int patience = ends < partitions ? PATIENCE_MS : PATIENCE_AT_END_MS;
         rd_kafka_message_t *message = rd_kafka_consume_queue(queue, patience);
         REQUIRE(message != NULL, "only %" PRIu64 " of %" PRIu64 " records came", check->count,
                 check->expected_count);

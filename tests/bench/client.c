@@ -9,11 +9,10 @@ static void set(rd_kafka_conf_t *conf, const char *name, const char *value)
             why);
 }
 
-rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
-                        const struct property *properties)
+static rd_kafka_t *open_with(rd_kafka_conf_t *conf, rd_kafka_type_t type,
+                             const struct dataset *dataset, const struct property *properties)
 {
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    set(conf, "bootstrap.servers", dataset->bootstrap);
+    set(conf, "compression.type", dataset->compression);
     set(conf, "socket.nagle.disable", "true");
     set(conf, "log_level", "3");
     if (type == RD_KAFKA_PRODUCER)
@@ -27,6 +26,26 @@ rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
     rd_kafka_t *client = rd_kafka_new(type, conf, why, sizeof why);
     REQUIRE(client != NULL, "%s", why);
     return client;
+}
+
+rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
+                        const struct property *properties)
+{
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    set(conf, "bootstrap.servers", dataset->bootstrap);
+    return open_with(conf, type, dataset, properties);
+}
+
+rd_kafka_t *open_contender(rd_kafka_type_t type, const struct dataset *dataset,
+                           const struct property *properties)
+{
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    set(conf, "bootstrap.servers", dataset->route_bootstrap);
+    if (dataset->route_authority != NULL) {
+        set(conf, "security.protocol", "ssl");
+        set(conf, "ssl.ca.location", dataset->route_authority);
+    }
+    return open_with(conf, type, dataset, properties);
 }
 
 rd_kafka_topic_t *open_topic(rd_kafka_t *client, const char *name)
@@ -43,7 +62,7 @@ void start_fetching(rd_kafka_t *consumer, const struct dataset *dataset, const c
                     rd_kafka_queue_t *queue)
 {
     rd_kafka_topic_t *handle = open_topic(consumer, topic);
-    for (int32_t partition = 0; partition < dataset->partitions; partition++)
+    for (int32_t partition = 0; partition < dataset->output_partitions; partition++)
         REQUIRE(rd_kafka_consume_start_queue(handle, partition, 0, queue) == 0,
                 "cannot fetch %s: %s", topic, rd_kafka_err2str(rd_kafka_last_error()));
 }
@@ -51,12 +70,18 @@ void start_fetching(rd_kafka_t *consumer, const struct dataset *dataset, const c
 void send_record(rd_kafka_t *producer, rd_kafka_topic_t *topic, struct aw_bytes key,
                  struct aw_bytes value, int64_t timestamp)
 {
+    send_with_headers(producer, topic, key, value, timestamp, NULL);
+}
+
+void send_with_headers(rd_kafka_t *producer, rd_kafka_topic_t *topic, struct aw_bytes key,
+                       struct aw_bytes value, int64_t timestamp, rd_kafka_headers_t *headers)
+{
     rd_kafka_resp_err_t code;
-    while (
-        (code = rd_kafka_producev(
-             producer, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-             RD_KAFKA_V_KEY(key.data, key.size), RD_KAFKA_V_VALUE((void *)value.data, value.size),
-             RD_KAFKA_V_TIMESTAMP(timestamp), RD_KAFKA_V_END)) == RD_KAFKA_RESP_ERR__QUEUE_FULL)
+    while ((code = rd_kafka_producev(
+                producer, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                RD_KAFKA_V_KEY(key.data, key.size),
+                RD_KAFKA_V_VALUE((void *)value.data, value.size), RD_KAFKA_V_TIMESTAMP(timestamp),
+                RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END)) == RD_KAFKA_RESP_ERR__QUEUE_FULL)
         rd_kafka_flush(producer, 1);
     REQUIRE(code == RD_KAFKA_RESP_ERR_NO_ERROR, "cannot produce: %s", rd_kafka_err2str(code));
 }

@@ -12,6 +12,10 @@ struct property {
 rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
                         const struct property *properties);
 
+/* The same by the contenders' route. */
+rd_kafka_t *open_contender(rd_kafka_type_t type, const struct dataset *dataset,
+                           const struct property *properties);
+
 /* Also fetches its metadata, without which older librdkafka starts up to a second late. */
 rd_kafka_topic_t *open_topic(rd_kafka_t *client, const char *name);
 
@@ -22,10 +26,14 @@ void finish_loading(rd_kafka_t *producer);
 /* The output's committed records from its start, with an error at each end of a partition. */
 rd_kafka_queue_t *fetch_output(const struct dataset *dataset);
 
-/* Fetches every partition of a topic from its start, into `queue`. */
+/* Fetches every partition of an output from its start, into `queue`. */
 void start_fetching(rd_kafka_t *consumer, const struct dataset *dataset, const char *topic,
                     rd_kafka_queue_t *queue);
 
 /* Copies the record, waiting while the producer's queue is full. */
 void send_record(rd_kafka_t *producer, rd_kafka_topic_t *topic, struct aw_bytes key,
                  struct aw_bytes value, int64_t timestamp);
+
+/* Takes over `headers`, which may be NULL. */
+void send_with_headers(rd_kafka_t *producer, rd_kafka_topic_t *topic, struct aw_bytes key,
+                       struct aw_bytes value, int64_t timestamp, rd_kafka_headers_t *headers);

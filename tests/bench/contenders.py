@@ -15,6 +15,7 @@ from harness.service import BINARY, ROOT
 
 JVM_OPTIONS = ["-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
 KIB_PER_MIB = 1024
+LONGEST_RUN_S = 240
 RELEASED = os.environ.get("AVROWELD_RELEASED", ROOT / "build/released/avroweld")
 
 
@@ -26,13 +27,15 @@ class Library:
     preload: str
 
     @classmethod
-    def find(cls, preload: str) -> Self:
+    def find(cls, path: str) -> Self:
         ask = (
             "import ctypes, sys; version = ctypes.CDLL(sys.argv[1]).rd_kafka_version_str;"
             "version.restype = ctypes.c_char_p; print(version().decode())"
         )
         # In another process, because this one holds the librdkafka of Python's client.
-        command = [sys.executable, "-c", ask, preload or "librdkafka.so.1"]
+        command = [sys.executable, "-c", ask, path or "librdkafka.so.1"]
+        # Its own OpenSSL too, whose libssl does not run on the system's older libcrypto.
+        preload = path and f"{path} {Path(path).with_name('libcrypto.so.3')}"
         return cls(subprocess.check_output(command, text=True).strip(), preload)
 
 
@@ -73,7 +76,8 @@ class Native:
         # GNU time, because a child of this process would inherit its peak memory.
         usage = run.description.with_name("usage")
         timer = ["time", "--format=%U %S %e %M", f"--output={usage}"]
-        run_quietly([*timer, *self.command(run, "--until-end")])
+        limit = ["timeout", "--foreground", "--kill-after=10", str(LONGEST_RUN_S)]
+        run_quietly([*timer, *limit, *self.command(run, "--until-end")])
         user, system, wall, peak = map(float, usage.read_text().split())
         return {"cpu_s": user + system, "wall_s": wall, "rss_mib": peak / KIB_PER_MIB}
 
@@ -100,6 +104,11 @@ def run_quietly(command: Sequence[str]) -> str:
 def java_command(main_class: str) -> list[str]:
     classpath = f"{PROGRAMS / 'streams'}:{os.environ['KAFKA_CLASSPATH']}"
     return ["java", *JVM_OPTIONS, "-cp", classpath, main_class]
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_mib(pid: int) -> float:

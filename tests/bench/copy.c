@@ -43,7 +43,7 @@ static void connect_to_kafka(struct copy *copy)
         {"sticky.partitioning.linger.ms", "0"},
         {NULL, NULL},
     };
-    copy->producer = open_client(RD_KAFKA_PRODUCER, dataset, producing);
+    copy->producer = open_contender(RD_KAFKA_PRODUCER, dataset, producing);
     copy->output = open_topic(copy->producer, name);
     must(rd_kafka_init_transactions(copy->producer, PATIENCE_MS));
 
@@ -52,13 +52,14 @@ static void connect_to_kafka(struct copy *copy)
         {"enable.auto.commit", "false"},
         {"enable.auto.offset.store", "false"},
         {"isolation.level", "read_committed"},
+        {"check.crcs", "true"},
         {"queued.min.messages", "10000"},
         {"queued.max.messages.kbytes", "4096"},
         {"fetch.max.bytes", "1000000"},
         {"fetch.wait.max.ms", "100"},
         {NULL, NULL},
     };
-    copy->consumer = open_client(RD_KAFKA_CONSUMER, dataset, consuming);
+    copy->consumer = open_contender(RD_KAFKA_CONSUMER, dataset, consuming);
     copy->queue = rd_kafka_queue_get_consumer(copy->consumer);
     copy->offsets = rd_kafka_topic_partition_list_new(0);
     for (size_t i = 0; i < dataset->input_count; i++) {
@@ -92,9 +93,13 @@ static void forward(struct copy *copy, rd_kafka_message_t *message)
             rd_kafka_topic_partition_list_find(copy->offsets, rd_kafka_topic_name(message->rkt), 0);
     }
     copy->last_offsets[message->partition].offset = message->offset + 1;
-    send_record(copy->producer, copy->output, (struct aw_bytes){message->key, message->key_len},
-                (struct aw_bytes){message->payload, message->len},
-                rd_kafka_message_timestamp(message, NULL));
+    rd_kafka_headers_t *headers = NULL;
+    if (copy->dataset.has_headers)
+        rd_kafka_message_detach_headers(message, &headers);
+    send_with_headers(copy->producer, copy->output,
+                      (struct aw_bytes){message->key, message->key_len},
+                      (struct aw_bytes){message->payload, message->len},
+                      rd_kafka_message_timestamp(message, NULL), headers);
     rd_kafka_message_destroy(message);
 }
 

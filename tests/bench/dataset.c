@@ -15,6 +15,12 @@ static uint64_t number_at(const json_t *object, const char *key)
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
+static const char *text_at(const json_t *object, const char *key, const char *otherwise)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text != NULL ? text : otherwise;
+}
+
 static struct dataset_topic read_topic(struct aw_arena *arena, const json_t *json)
 {
     const char *path = json_string_value(json_object_get(json, "schema"));
@@ -38,10 +44,17 @@ void dataset_read(struct dataset *dataset, int argc, char **argv)
     *dataset = (struct dataset){
         .json = json,
         .bootstrap = json_string_value(json_object_get(json, "bootstrap")),
+        .compression = text_at(json, "compression", "none"),
+        .has_headers = json_is_true(json_object_get(json, "headers")),
         .partitions = (int32_t)number_at(json, "partitions"),
         .keys = number_at(json, "keys"),
         .input_count = json_array_size(inputs),
     };
+    const json_t *route = json_object_get(json, "route");
+    dataset->route_bootstrap = text_at(route, "bootstrap", dataset->bootstrap);
+    dataset->route_authority = text_at(route, "authority", NULL);
+    int32_t of_output = (int32_t)number_at(json_object_get(json, "output"), "partitions");
+    dataset->output_partitions = of_output > 0 ? of_output : dataset->partitions;
     struct aw_arena *arena = &dataset->arena;
     dataset->side = read_topic(arena, json_object_get(json, "side"));
     dataset->output = read_topic(arena, json_object_get(json, "output"));
@@ -80,6 +93,15 @@ void dataset_value(uint32_t schema_id, const struct shape *shape, uint64_t numbe
 int64_t dataset_timestamp(const struct dataset_topic *topic, uint64_t number)
 {
     return FIRST_TIMESTAMP_MS + (int64_t)((number - topic->first) / RECORDS_PER_MS);
+}
+
+void dataset_headers(uint64_t number, struct dataset_header headers[HEADER_COUNT])
+{
+    uint64_t trace = shape_scramble(number + 1);
+    headers[0].name = "traceparent";
+    snprintf(headers[0].value, HEADER_ROOM, "00-%016" PRIx64 "%016" PRIx64 "-%016" PRIx64 "-01",
+             trace, shape_scramble(trace), shape_scramble(~trace));
+    headers[1] = (struct dataset_header){"source", "checkout"};
 }
 
 size_t dataset_key(uint64_t number, char key[KEY_ROOM])

@@ -6,7 +6,9 @@
 #include "tests/bench/shape.h"
 
 enum {
-    KEY_ROOM = 24
+    KEY_ROOM = 24,
+    HEADER_COUNT = 2,
+    HEADER_ROOM = 64,
 };
 
 /* A topic that holds the records numbered from `first`. */
@@ -22,7 +24,13 @@ struct dataset {
     struct aw_arena arena;
     const json_t *json;
     const char *bootstrap;
-    int32_t partitions; /* of each topic */
+    const char *compression;
+    /* A contender's way to the broker: the same, or by TLS with this certificate authority. */
+    const char *route_bootstrap;
+    const char *route_authority;
+    int32_t partitions; /* of each input and the side */
+    int32_t output_partitions;
+    bool has_headers;
     uint64_t keys;
     bool unwraps;   /* the output has the rows of change events, but for every tenth */
     uint64_t total; /* records in all inputs */
@@ -45,6 +53,14 @@ void dataset_value(uint32_t schema_id, const struct shape *shape, uint64_t numbe
 
 /* Inputs cover the same span of time, as topics that are written side by side do. */
 int64_t dataset_timestamp(const struct dataset_topic *topic, uint64_t number);
+
+struct dataset_header {
+    const char *name;
+    char value[HEADER_ROOM];
+};
+
+/* A trace context, which differs in each record, and a text that is always the same. */
+void dataset_headers(uint64_t number, struct dataset_header headers[HEADER_COUNT]);
 
 /* A key is the record's number in decimal. */
 size_t dataset_key(uint64_t number, char key[KEY_ROOM]);

@@ -5,6 +5,16 @@
 #include "tests/bench/client.h"
 #include "tests/bench/tool.h"
 
+static rd_kafka_headers_t *headers_of(uint64_t number)
+{
+    struct dataset_header made[HEADER_COUNT];
+    dataset_headers(number, made);
+    rd_kafka_headers_t *headers = rd_kafka_headers_new(HEADER_COUNT);
+    for (size_t i = 0; i < HEADER_COUNT; i++)
+        rd_kafka_header_add(headers, made[i].name, -1, made[i].value, -1);
+    return headers;
+}
+
 /* Returns the bytes of all values. */
 static uint64_t load(rd_kafka_t *producer, struct dataset *dataset,
                      const struct dataset_topic *topic)
@@ -17,8 +27,9 @@ static uint64_t load(rd_kafka_t *producer, struct dataset *dataset,
         char text[KEY_ROOM];
         struct aw_bytes key = {(uint8_t *)text, dataset_key(number, text)};
         dataset_value(topic->schema_id, shape, number, &value);
-        send_record(producer, handle, key, aw_buffer_bytes(&value),
-                    dataset_timestamp(topic, number));
+        send_with_headers(producer, handle, key, aw_buffer_bytes(&value),
+                          dataset_timestamp(topic, number),
+                          dataset->has_headers ? headers_of(number) : NULL);
         bytes += value.size;
     }
     aw_buffer_free(&value);

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.workloads import Figures
 
 COMMIT_INTERVAL_MS = 100
-THROUGHPUT_CASES = ("merge", "append", "enrich", "wide", "cdc")
+THROUGHPUT_CASES = ("merge", "append", "enrich", "wide", "cdc", "far")
 # An enrichment allocates for each key that it holds.
 STATELESS_CASES = ("merge", "append", "wide", "cdc")
 MIB = 1 << 20
@@ -86,6 +86,10 @@ class Results:
             ),
             "changes_written_mib": lambda: of_changes(ours, "written_bytes") / MIB,
             "changes_streams_written_mib": lambda: of_changes("streams", "written_bytes") / MIB,
+            "far_cpu_vs_near": ratio("cpu_s", ("far", ours), ("near", ours)),
+            "wide_output_vs_narrow": ratio(
+                "wall_s", ("narrow_output", ours), ("wide_output", ours)
+            ),
             "changes_rss_mib": median("changes", "rss_mib"),
             "transcode_vs_avro_c": lambda: self.median("transcode", "avroweld", "ratio"),
             "first_record_s": median("first_record", "seconds"),

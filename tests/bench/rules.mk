@@ -1,10 +1,14 @@
 # The benchmark; docs/performance.md gives its method and its figures. BENCH_ARGS picks a part of
 # it, as in `make bench BENCH_ARGS='--cases merge --records 1000000 --repeats 1'`.
 
-BENCH_MEMORY := $(addprefix build/bench/,transcode planning state)
+BENCH_MEMORY := $(addprefix build/bench/,transcode planning state relay)
 BENCH_KAFKA := $(addprefix build/bench/,load check copy latency tables)
 BENCH_STREAMS := build/bench/streams/StreamsJob.class
 bench_objects = $(patsubst %,build/obj/tests/bench/%.o,$(1))
+
+# The version in the image, which is Debian 13's.
+SHIPPED_RDKAFKA := build/rdkafka-shipped/lib/librdkafka.so.1
+SHIPPED_RDKAFKA_VERSION := 2.8.0
 
 PACKAGES_TEST += time
 TESTS += test-bench
@@ -25,20 +29,24 @@ build/bench/allocations.so: tests/bench/allocations.c
 $(BENCH_STREAMS): $(wildcard tests/bench/streams/*.java) $(JARS)
 	javac -proc:none -cp '$(CLASSPATH)' -d $(@D) $(filter %.java,$^)
 
+$(SHIPPED_RDKAFKA):
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/rdkafka-shipped \
+		--override-channels --channel conda-forge librdkafka=$(SHIPPED_RDKAFKA_VERSION)
+
 bench-programs: build/avroweld $(BENCH_MEMORY) $(BENCH_KAFKA) build/bench/allocations.so \
 	$(BENCH_STREAMS) $(VENV)
 
 # conda-forge's librdkafka needs micromamba; `make bench NEWEST_RDKAFKA=` does without.
 bench: export STACK_JVM_OPTIONS ?= -XX:+UseParallelGC -Xms1g -Xmx1g
 bench: packages-test ## measure against Kafka Streams and a bare copy; see build/bench.json
-	@$(MAKE) $(JOBS) bench-programs released $(NEWEST_RDKAFKA)
+	@$(MAKE) $(JOBS) bench-programs released $(if $(NEWEST_RDKAFKA),$(NEWEST_RDKAFKA) $(SHIPPED_RDKAFKA))
 	$(WITH_STACK) $(PYTHON) -m bench $(if $(NEWEST_RDKAFKA),,--libraries system) $(BENCH_ARGS)
 
 bench-transcode: build/bench/transcode ## time the transcoder alone against avro-c
 	$< $(patsubst %,tests/bench/schemas/%.avsc,web store partner)
 	$< $(wildcard tests/bench/schemas/change_*.avsc)
 
-test-bench: build/avroweld $(addprefix build/bench/,load check copy tables) $(VENV) ## test the benchmark's checker
+test-bench: build/avroweld $(addprefix build/bench/,load check copy tables relay) $(VENV) ## test the benchmark's checker
 	$(WITH_STACK) $(PYTHON) -m pytest tests/bench --numprocesses $(E2E_WORKERS)
 
 -include tests/bench/disk.mk

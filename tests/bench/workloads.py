@@ -22,6 +22,7 @@ CHANGES = ("change_eu", "change_us")
 PARTITIONS = 4
 RECORDS_PER_KEY = 5
 WIDE_SHARE = 5
+FAR_PARTITIONS = 48
 
 Figures = dict[str, Any]
 
@@ -34,6 +35,8 @@ class Workload:
     partitions: int = PARTITIONS
     records_per_key: int = RECORDS_PER_KEY
     topic_config: Mapping[str, object] = field(default_factory=dict)
+    compression: str = "none"  # of the inputs and the output
+    headers: bool = False
     # More for the job file: at its top, and in each input, the side and the output.
     settings: Figures = field(default_factory=dict)
     input_settings: Figures = field(default_factory=dict)
@@ -77,6 +80,11 @@ def throughput_workloads(records: int) -> dict[str, Workload]:
     }
 
 
+def far_workload(records: int) -> Workload:
+    inputs = spread(ORDERS, records)
+    return Workload("merge", inputs, partitions=FAR_PARTITIONS, compression="lz4", headers=True)
+
+
 def schema_path(name: str) -> Path:
     return SCHEMAS / f"{name}.avsc"
 
@@ -86,6 +94,15 @@ def run_program(name: str, *arguments: object, preload: str = "") -> Figures:
     command = ["env", f"LD_PRELOAD={preload}", str(PROGRAMS / name), *map(str, arguments)]
     figures: Figures = json.loads(subprocess.check_output(command))
     return figures
+
+
+@dataclass(frozen=True)
+class Route:
+    """A contender's way to the broker, by TLS through a relay."""
+
+    bootstrap: str
+    authority: Path
+    relay_pid: int
 
 
 @dataclass(frozen=True)
@@ -143,9 +160,12 @@ class Dataset:
             "count": count,
         }
 
-    def _describe(self, rig: Rig, output: Figures | None) -> Path:
+    def _describe(self, rig: Rig, output: Figures | None, route: Route | None = None) -> Path:
         description = {
             "bootstrap": rig.kafka.bootstrap,
+            "route": route and {"bootstrap": route.bootstrap, "authority": str(route.authority)},
+            "compression": self.workload.compression,
+            "headers": self.workload.headers,
             "folder": str(rig.folder),
             "mode": self.workload.mode,
             "partitions": self.workload.partitions,
@@ -159,18 +179,30 @@ class Dataset:
         path.write_text(json.dumps(description))
         return path
 
-    def _job(self, rig: Rig, output: Topic) -> Job:
+    def _job(self, rig: Rig, output: Topic, route: Route | None = None) -> Job:
         workload = self.workload
         inputs = [{"topic": topic["name"], **workload.input_settings} for topic in self._inputs]
         if self._side:
             match = {"stream": "customer_id", "side": "id"}
             inputs.append({"topic": self._side["name"], "match": match, **workload.side_settings})
-        shipped_defaults = {"session.timeout.ms": None, "heartbeat.interval.ms": None}
+        kafka: Figures = {
+            # None restores the defaults that the tests change.
+            "session.timeout.ms": None,
+            "heartbeat.interval.ms": None,
+            "check.crcs": True,  # 0.1.0 does not by default
+            "compression.type": workload.compression,
+        }
+        if route:
+            kafka |= {
+                "bootstrap.servers": route.bootstrap,
+                "security.protocol": "ssl",
+                "ssl.ca.location": str(route.authority),
+            }
         return rig.job(
             inputs,
             {"topic": output, **workload.output_settings},
             mode=workload.mode,
-            kafka=shipped_defaults,
+            kafka=kafka,
             **workload.settings,
         )
 
@@ -179,20 +211,24 @@ class Dataset:
 
     @contextmanager
     def run(
-        self, verbatim: bool = False, output_config: Mapping[str, object] | None = None
+        self,
+        verbatim: bool = False,
+        output_config: Mapping[str, object] | None = None,
+        route: Route | None = None,
+        partitions: int | None = None,
     ) -> Iterator[Run]:
         """A new group and output topic. Unless records stay `verbatim`, the output schema is
         registered beforehand, so that every contender writes the same bytes."""
         with self._stack.rig() as rig:
-            topic = rig.topic("out", None, self.workload.partitions, output_config)
-            job = self._job(rig, topic)
-            output: Figures = {"name": topic.name}
+            topic = rig.topic("out", None, partitions or self.workload.partitions, output_config)
+            job = self._job(rig, topic, route)
+            output: Figures = {"name": topic.name, "partitions": topic.partitions}
             if not verbatim:
                 schema = rig.folder / "output.avsc"
                 schema.write_text(rig.command("plan", job, "--schema").stdout)
                 schema_id = topic.register(json.loads(schema.read_text()))
                 output |= {"schema": str(schema), "schema_id": schema_id}
-            yield Run(job, self._describe(rig, output), topic)
+            yield Run(job, self._describe(rig, output, route), topic)
 
     def check(self, run: Run) -> Figures:
         return run_program("check", run.description, preload=self._stack.preload)
