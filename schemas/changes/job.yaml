@@ -1,5 +1,5 @@
-# Each order as one document, with its customer and its lines. A change to any of the
-# three tables writes the order again, and a deleted order gets a tombstone.
+# Each order as one document, with its customer and its lines, from Debezium's topics. A change
+# to any of the three tables writes the order again, and a deleted order gets a tombstone.
 name: order-documents
 mode: merge
 kafka:
@@ -7,19 +7,11 @@ kafka:
 registry:
   url: ${REGISTRY_URL:-http://localhost:8081}
 inputs:
-  - topic: orders
+  - {topic: shop.orders, unwrap: debezium}
 sides:
-  - topic: customers
-    fields: [name]
-    match: {stream: customer_id, side: id}
-    into: customer
-  - topic: order_lines
-    fields: [sku, quantity]
-    match: {stream: id, side: order_id}
-    into: lines
-    collect: true
-    order_by: line_no
-enrich:
-  emit: changes
-output:
-  topic: orders.documents
+  - {topic: shop.customers, unwrap: debezium, fields: [name],
+     match: {stream: customer_id, side: id}, into: customer}
+  - {topic: shop.order_lines, unwrap: debezium, fields: [sku, quantity],
+     match: {stream: id, side: order_id}, into: lines, collect: true, order_by: id}
+enrich: {emit: changes}
+output: {topic: orders.documents}
