@@ -1,1 +1,1 @@
-"""Fault runs and the soak: all three modes at once, with every result checked."""
+"""Fault runs and the soak: every kind of job at once, with every result checked."""

@@ -1,88 +1,56 @@
 """Runs every kind of job on three brokers through seeded faults, and checks every record."""
 
 import argparse
+import gc
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import cycle
+from collections import Counter, defaultdict
 from pathlib import Path
 from random import Random
 
 from chaos.checker import Violation, verdict
-from chaos.faults import FAULTS, Steps, Target
-from chaos.own_stack import own_stack
-from chaos.scene import Scene
+from chaos.faults import FAULTS, Fault
+from chaos.own_stack import Stack, own_stack
+from chaos.scene import ALL_JOBS, Scene, print_counts
+from chaos.schedule import FAULT_GAP_S, Schedule, shuffled_faults
 from chaos.workloads import Merge
 from harness import Rig, wait_for
 
-FAULT_GAP_S = 2
-FAULTS_PER_ROUND = 50
+FAULTS_PER_ROUND = 500
+# `emit: changes` has a small backlog of its own.
+JOBS_WITH_BACKLOG = len(ALL_JOBS) - 1
+# For the jobs' start, and for the last faults to heal.
+SPARE_S = 15
+
+Counts = dict[str, Counter[str]]
 
 
-@dataclass
-class Underway:
-    steps: Steps
-    resource: str | None
-    due: float = 0
+def say(text: str) -> None:
+    print(f"{time.strftime('%X')} {text}", flush=True)
 
 
-class Schedule:
-    """Drives the faults that are under way."""
-
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._underway: list[Underway] = []
-
-    def run(self, faults: list[Callable[[Target], Steps]]) -> None:
-        """In their order, except that one whose resource is taken lets the next go first."""
-        waiting = list(faults)
-        while waiting:
-            self._turn_until(lambda: any(map(self._may_begin, waiting)))
-            fault = next(filter(self._may_begin, waiting))
-            waiting.remove(fault)
-            print(f"  {time.strftime('%X')} {fault.__name__}", flush=True)
-            self._underway.append(Underway(fault(self._target), FAULTS[fault]))
-            self._pause(FAULT_GAP_S, progress=1 - len(waiting) / len(faults))
-        self._turn_until(lambda: not self._underway)
-
-    def _may_begin(self, fault: Callable[[Target], Steps]) -> bool:
-        return FAULTS[fault] not in {each.resource for each in self._underway} - {None}
-
-    def _pause(self, seconds: float, progress: float) -> None:
-        until = time.monotonic() + seconds
-        self._turn_until(lambda: time.monotonic() > until)
-        self._target.scene.advance(progress)
-
-    def _turn_until(self, done: Callable[[], bool]) -> None:
-        def turn() -> bool:
-            for each in [each for each in self._underway if each.due <= time.monotonic()]:
-                wait = next(each.steps, None)
-                if wait is None:
-                    self._underway.remove(each)
-                else:
-                    each.due = time.monotonic() + wait
-            return done()
-
-        wait_for(turn, "a fault to heal")
-
-
-def shuffled_faults(count: int, random: Random) -> list[Callable[[Target], Steps]]:
-    """Every kind once; then the kills of brokers take turns, as a restart outlasts all the rest."""
-    slow = [fault for fault, resource in FAULTS.items() if resource == "broker"]
-    quick = [fault for fault in FAULTS if fault not in slow]
-    faults = random.sample(list(FAULTS), len(FAULTS))
-    for kill in cycle(slow):
-        if len(faults) >= count:
-            break
-        faults += random.sample([*quick, kill], len(quick) + 1)
-    return faults[:count]
+def run_round(
+    stack: Stack, rig: Rig, faults: list[Fault], backlog: int, random: Random, counts: Counts
+) -> list[Violation]:
+    say(f"Writing a backlog of {backlog:,} records for new jobs")
+    lasting_s = len(faults) * FAULT_GAP_S + SPARE_S
+    with Scene(rig, random, backlog // JOBS_WITH_BACKLOG, lasting_s) as scene:
+        say("Starting the jobs")
+        scene.await_output()
+        schedule = Schedule(scene, stack.cluster, Random(random.random()))
+        schedule.run(faults)
+    say("Draining and checking")
+    violations = scene.conclude()
+    say(f"{len(violations)} violations")
+    for job, figures in scene.counts().items():
+        counts[job] += Counter(faults=schedule.struck[job]) + figures
+    return violations
 
 
 def without_transactions(rig: Rig, random: Random) -> list[Violation]:
     """The control: one kill before a commit must make the checker find duplicates."""
-    with Scene(rig, random, [Merge], 1, guarantee="at_least_once", commit_interval="100s") as scene:
+    settings = {"guarantee": "at_least_once", "commit_interval": "100s"}
+    with Scene(rig, random, 0, None, [Merge], 1, **settings) as scene:
         [fleet] = scene.fleets
         # Only the first records are committed at once.
         outcomes = ("avroweld_records_written_total", "avroweld_dead_letters_total")
@@ -98,29 +66,35 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m chaos", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=len(FAULTS))
+    parser.add_argument(
+        "--backlog",
+        type=int,
+        default=100_000,
+        help=f"records that wait at the start, and again after every {FAULTS_PER_ROUND} faults",
+    )
     options = parser.parse_args()
     random, started = Random(options.seed), time.monotonic()
     faults = shuffled_faults(options.faults, random)
-    totals = Counter(fault.__name__ for fault in faults)
+    counts: Counts = defaultdict(Counter)
     violations: list[Violation] = []
 
+    # A pass over millions of expected results would stop the relay for seconds.
+    gc.disable()
     with own_stack(Path("build/chaos"), brokers=3) as stack:
         for first in range(0, len(faults), FAULTS_PER_ROUND):
-            print(f"Faults from number {first + 1} on, with new jobs:", flush=True)
             with stack.rig(f"from-{first + 1}") as rig:
-                with Scene(rig, random) as scene:
-                    scene.await_output()
-                    target = Target(scene, stack.cluster, Random(random.random()))
-                    Schedule(target).run(faults[first : first + FAULTS_PER_ROUND])
-                violations += scene.conclude()
-                print(f"  {len(violations)} violations so far", flush=True)
-                totals += scene.totals()
+                some = faults[first : first + FAULTS_PER_ROUND]
+                violations += run_round(stack, rig, some, options.backlog, random, counts)
+            gc.collect()
         with stack.rig("control") as rig:
             control = Counter(each.kind for each in without_transactions(rig, random))
 
-    print(f"Seed {options.seed}: {len(faults)} faults in {time.monotonic() - started:.0f} s")
-    for name, count in totals.items():
+    print(f"Seed {options.seed}: {len(faults):,} faults in {time.monotonic() - started:.0f} s")
+    for name, count in Counter(fault.__name__ for fault in faults).most_common():
         print(f"{count:10,} {name}")
+    print_counts(counts)
+    under_faults = sum(each["under faults"] for each in counts.values())
+    print(f"{under_faults // len(faults):10,} results committed for each fault, while they went on")
     print(f"{control['duplicate']:10,} duplicates found in the control, without transactions")
     if not control["duplicate"] or control["loss"]:
         violations.append(Violation("control", f"wanted duplicates and no loss: {control}"))

@@ -1,7 +1,7 @@
 """Compares what a job committed with what it should have. Knows nothing of Kafka."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -36,6 +36,8 @@ class Expectation:
     results: dict[Origin, Content] = field(default_factory=dict)
     dead_letters: dict[Origin, Content] = field(default_factory=dict)
     inputs_in_turn: bool = False
+    # Partition numbers whose records, of whichever input, must come in the order of their times.
+    in_time_order: Container[int] = ()
 
 
 def check(
@@ -47,6 +49,7 @@ def check(
         *_each_once(expected.dead_letters, dead_letters, "dead letter"),
         *_in_order(results),
         *(_in_turn(results) if expected.inputs_in_turn else ()),
+        *(_in_time_order(results, expected.in_time_order) if expected.in_time_order else ()),
     ]
 
 
@@ -78,6 +81,15 @@ def _in_turn(results: Iterable[Found]) -> Iterator[Violation]:
         if origin.input < last.get(partition, 0):
             yield Violation("overtaken", f"{origin} follows a later input in partition {partition}")
         last[partition] = origin.input
+
+
+def _in_time_order(results: Iterable[Found], numbers: Container[int]) -> Iterator[Violation]:
+    last: dict[tuple[int, int], int] = {}
+    for origin, partition, content in results:
+        route, time = (origin.partition, partition), content.timestamp or 0
+        if origin.partition in numbers and time < last.get(route, 0):
+            yield Violation("time", f"{origin} follows a later record in partition {partition}")
+        last[route] = time
 
 
 def verdict(violations: list[Violation]) -> int:

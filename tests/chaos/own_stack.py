@@ -13,7 +13,7 @@ from stack.apicurio import Apicurio
 from stack.kafka import Cluster
 
 QUICK_FAILOVER = {
-    "broker.session.timeout.ms": 4000,
+    "broker.session.timeout.ms": 3000,
     "broker.heartbeat.interval.ms": 500,
     "leader.imbalance.check.interval.seconds": 5,
 }

@@ -1,4 +1,4 @@
-"""One round: fresh jobs that are fed all the while, and checked at the end."""
+"""One round: fresh jobs with a backlog, which are fed all the while and checked at the end."""
 
 import threading
 from collections import Counter
@@ -10,35 +10,46 @@ from typing import Any, Self
 from chaos.checker import Violation
 from chaos.fleet import Fleet
 from chaos.view import View
-from chaos.workloads import TICK_MS, Append, Enrich, Merge, Workload
-from harness import Rig, wait_for
+from chaos.workload import Workload
+from chaos.workloads import Append, ChangeEvents, Enrich, Merge, TimeOrder
+from harness import Rig, Topic, wait_for
 
-SESSION_TIMEOUT_MS = 3000
-TRANSACTION_TIMEOUT_MS = 6000
+TICK_S = 0.25
 
-ALL_JOBS = (Merge, Append, Enrich, View)
+# In the keys and values of __transaction_state.
+TRANSACTIONAL_ID_AT, STATE_AT, COMPLETE_ABORT = 4, 16, 5
+
+ALL_JOBS = (Merge, TimeOrder, Append, Enrich, ChangeEvents, View)
 
 
 class Scene:
+    """Each job begins `backlog` records behind, and reads them in about `lasting_s`, if given."""
+
     def __init__(
         self,
         rig: Rig,
         random: Random,
-        modes: Sequence[Callable[[Rig, Random], Workload]] = ALL_JOBS,
+        backlog: int,
+        lasting_s: float | None = None,
+        jobs: Sequence[Callable[[Rig, Random], Workload]] = ALL_JOBS,
         replicas: int = 2,
         **settings: Any,
     ) -> None:
         self.rig = rig
-        self.proxy = rig.proxy()
-        self.workloads = [mode(rig, Random(random.random())) for mode in modes]
-        settings = {
-            "registry": {"url": self.proxy.url},
-            "kafka": {
-                "session.timeout.ms": SESSION_TIMEOUT_MS,
-                "transaction.timeout.ms": TRANSACTION_TIMEOUT_MS,
-            },
-        } | settings
-        self.fleets = [Fleet(each, each.job(**settings), replicas) for each in self.workloads]
+        # Making topics is mostly waiting.
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            made = [pool.submit(job, rig, Random(random.random())) for job in jobs]
+        self.workloads = [each.result() for each in made]
+        for workload in self.workloads:
+            workload.write_backlog(backlog)
+        for workload in self.workloads:
+            workload.go_live()
+        self.fleets = [Fleet(each, **settings) for each in self.workloads]
+        for fleet in self.fleets:
+            if lasting_s:
+                fleet.network.fetch_bytes_per_s = fleet.workload.bytes_written / lasting_s
+            for _ in range(replicas):
+                fleet.scale_up()
         self._stop_feeding = threading.Event()
         self._feeding = ThreadPoolExecutor(1).submit(self._feed)
 
@@ -50,37 +61,78 @@ class Scene:
         self._feeding.result()
 
     def await_output(self) -> None:
-        wait_for(lambda: all(any(each.out.ends()) for each in self.workloads), "the first output")
+        self._await(lambda: all(any(each.out.ends()) for each in self.workloads), "first output")
 
     def advance(self, progress: float) -> None:
         """Only after `await_output`."""
+        for workload in self.workloads:
+            workload.advance(progress)
+
+    def supervise(self) -> None:
         for fleet in self.fleets:
             fleet.supervise()
-            fleet.workload.advance(progress)
 
     def conclude(self) -> list[Violation]:
         """Only after the feeding has stopped."""
+        for fleet in self.fleets:
+            fleet.workload.ends_after_faults = fleet.workload.out.ends()
+            fleet.network.fetch_bytes_per_s = 0
         self.advance(1)
-        violations = []
-        for fleet in self.fleets:
-            fleet.workload.settle(fleet.supervise)
-            fleet.drain()
-            for kind, detail in fleet.violations + fleet.workload.violations():
-                violations.append(Violation(kind, f"{fleet.workload.name}: {detail}"))
-        return violations
+        for workload in self.workloads:
+            workload.settle(self.supervise)
+        self._drain()
+        return [
+            Violation(kind, f"{fleet.workload.name}: {detail}")
+            for fleet in self.fleets
+            for kind, detail in fleet.violations + fleet.workload.violations()
+        ]
 
-    def totals(self) -> Counter[str]:
-        totals: Counter[str] = Counter()
-        for fleet in self.fleets:
-            workload = fleet.workload
-            totals[f"results of {workload.name}"] = workload.result_count()
-            totals["dead letters"] += len(workload.expected.dead_letters)
-            totals["new input schemas"] += sum(each.version.number - 1 for each in workload.inputs)
-            totals["exits of a fenced replica"] += fleet.fenced_exits
-        return totals
+    def counts(self) -> dict[str, Counter[str]]:
+        """By job, after `conclude`."""
+        aborts = _aborts_by_job(self.rig)
+        return {
+            fleet.workload.name: fleet.counts() + Counter(aborts=aborts[fleet.job.settings["name"]])
+            for fleet in self.fleets
+        }
+
+    def _drain(self) -> None:
+        """One more replica joins each job, and ends when its group has committed everything."""
+        last = [self.rig.start(fleet.job, "--until-end") for fleet in self.fleets]
+        self._await(lambda: not any(each.running() for each in last), "the jobs to catch up")
+        for replica in last:
+            replica.wait(0)
+        stopping = [(each, each.stop_last()) for each in self.fleets for _ in list(each.replicas)]
+        for fleet, replica in stopping:
+            fleet.await_stop(replica)
+
+    def _await(self, condition: Callable[[], bool], what: str) -> None:
+        def attempt() -> bool:
+            self.supervise()
+            return condition()
+
+        wait_for(attempt, what)
 
     def _feed(self) -> None:
-        while not self._stop_feeding.wait(TICK_MS / 1000):
+        while not self._stop_feeding.wait(TICK_S):
             for workload in self.workloads:
                 workload.tick()
-        self.rig.kafka.flush()
+        for workload in self.workloads:
+            workload.flush()
+
+
+def _aborts_by_job(rig: Rig) -> Counter[str]:
+    """From the coordinators' own log, since a replica that is killed tells of none."""
+    log = Topic(rig.kafka, rig.registry, "__transaction_state", rig.check_services)
+    log.partitions = len(rig.kafka.admin.list_topics(log.name).topics[log.name].partitions)
+    return Counter(
+        each.key[TRANSACTIONAL_ID_AT:].decode().partition("-")[0]
+        for each in log.read()
+        if each.key and each.data and each.data[STATE_AT] == COMPLETE_ABORT
+    )
+
+
+def print_counts(counts: dict[str, Counter[str]]) -> None:
+    rows = counts | {"all": sum(counts.values(), Counter[str]())}
+    print(f"{'':14}", *(f"{name:>13}" for name in rows))
+    for figure in rows["all"]:
+        print(f"{figure:14}", *(f"{each[figure]:13,}" for each in rows.values()))

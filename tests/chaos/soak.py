@@ -11,10 +11,11 @@ from statistics import median
 from typing import NamedTuple
 
 from chaos.checker import Violation, verdict
-from chaos.faults import Target, evolve
+from chaos.faults import evolve
 from chaos.own_stack import own_stack
-from chaos.scene import Scene
+from chaos.scene import Scene, print_counts
 
+BACKLOG = 20_000
 STEP_S = 5
 STEPS_PER_SCHEMA = 4
 
@@ -28,17 +29,18 @@ class Sample(NamedTuple):
     files: float
 
 
-def soak(target: Target, steps: int) -> dict[str, list[Sample]]:
-    fleets = target.scene.fleets
+def soak(scene: Scene, random: Random, steps: int) -> dict[str, list[Sample]]:
+    fleets = scene.fleets
     lasting = {fleet.workload.name: fleet.replicas[0] for fleet in fleets}
     samples: dict[str, list[Sample]] = {mode: [] for mode in lasting}
     for step in range(steps):
+        scene.supervise()
         # The append reaches its tail in the first quarter, which is not compared.
-        target.scene.advance(min(1, 4 * step / steps))
+        scene.advance(min(1, 4 * step / steps))
         for fleet in fleets:
             (fleet.scale_down if step % 2 else fleet.scale_up)()
-        if step % STEPS_PER_SCHEMA == 0:
-            evolve(target)
+            if step % STEPS_PER_SCHEMA == 0:
+                evolve(fleet, random)
         time.sleep(STEP_S)
         for mode, replica in lasting.items():
             samples[mode].append(Sample(replica.memory_mib("VmRSS"), replica.open_files()))
@@ -70,14 +72,13 @@ def main() -> int:
     steps = parser.parse_args().minutes * 60 // STEP_S
     random = Random(1)
     with own_stack(Path("build/soak"), brokers=1) as stack, stack.rig("jobs") as rig:
-        with Scene(rig, random, replicas=1) as scene:
+        with Scene(rig, random, BACKLOG, replicas=1) as scene:
             scene.await_output()
-            samples = soak(Target(scene, stack.cluster, random), steps)
+            samples = soak(scene, random, steps)
         violations = scene.conclude()
     for mode, series in samples.items():
         violations += growth(mode, series)
-    for name, count in scene.totals().items():
-        print(f"{count:10,} {name}")
+    print_counts(scene.counts())
     return verdict(violations)
 
 

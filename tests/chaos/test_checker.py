@@ -29,3 +29,13 @@ EXPECTED = Expectation(
 )
 def test_each_kind_of_violation_is_found(results, dead_letters, kinds):
     assert [violation.kind for violation in check(EXPECTED, results, dead_letters)] == kinds
+
+
+@pytest.mark.parametrize(("numbers", "kinds"), [([0], ["time"]), ([1], [])])
+def test_a_step_back_in_time_is_found_where_time_order_is_promised(numbers, kinds):
+    earlier = TAIL._replace(content=TAIL.content._replace(timestamp=4))
+    expected = Expectation(
+        results={each.origin: each.content for each in (HEAD_0, earlier)}, in_time_order=numbers
+    )
+    assert check(expected, [earlier, HEAD_0], []) == []
+    assert [violation.kind for violation in check(expected, [HEAD_0, earlier], [])] == kinds

@@ -1,34 +1,40 @@
 """`emit: changes`: orders with their customer and lines, while all three tables change."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from chaos.checker import Violation
-from chaos.workloads import PARTITIONS, RECORDS_PER_TICK, Input, Value, Workload, without_nulls
-from harness import Rig, Topic, record
+from chaos.checker import Content, Violation, check
+from chaos.inputs import PARTITIONS, Input, Value
+from chaos.workload import BAD_SHARE, Workload
+from harness import Record, Rig, Topic, record
 from harness.waiting import PATIENCE_S
 
 ORDERS = 200
 CUSTOMERS = 20
 LINES = 400
+# Each abort and rebalance reads the inputs and the output again, so they must stay small.
+LARGEST_BACKLOG = 3000
 
 
 class View(Workload):
     """An inner join to the customers, whose schema grows as the orders' does."""
 
     name = "changes"
-    mode = "merge"
+    has_sides = True
 
     def __init__(self, rig: Rig, random: Random) -> None:
         super().__init__(rig, random)
         self.inputs = [
-            Input(rig, "orders", 0, id="int", revision="int", customer="int"),
-            Input(rig, "customers", 1, number="int", label="string"),
+            Input(
+                rig, random, "orders", 0, id="int", revision="int", customer="int", memo="string"
+            ),
+            Input(rig, random, "customers", 1, number="int", label="string"),
         ]
         self._lines = rig.topic("lines", record("Line", id="int", order="int"), PARTITIONS)
-        self._tables: dict[str, dict[int, Value]] = {}
+        self._tables: dict[str, dict[int, Value]] = defaultdict(dict)
         self._revision = 0
         self._unsettled: list[Violation] = []
 
@@ -45,34 +51,55 @@ class View(Workload):
             "enrich": {"emit": "changes"},
         }
 
-    def tick(self) -> None:
+    def write_backlog(self, count: int) -> None:
+        super().write_backlog(min(count, LARGEST_BACKLOG))
+
+    def write_some(self, count: int) -> None:
         orders, customers = self.inputs
         pick = self.random.randrange
-        for _ in range(RECORDS_PER_TICK // 2):
+        for _ in range(count // 3):
             self._revision += 1
-            key, (value, schema_id) = pick(ORDERS), orders.make(self.random)
-            value |= {"id": key, "revision": self._revision, "customer": pick(CUSTOMERS)}
+            key, (value, schema_id) = pick(ORDERS), self._sample(orders)
+            value = value | {"id": key, "revision": self._revision, "customer": pick(CUSTOMERS)}
             self._change(orders.topic, key, value, schema_id)
             key = pick(LINES)
             self._change(self._lines, key, {"id": key, "order": pick(ORDERS)}, None)
-        key, (value, schema_id) = pick(CUSTOMERS), customers.make(self.random)
-        self._change(customers.topic, key, value | {"number": key}, schema_id)
+            if self.random.random() < 0.2:
+                key, (value, schema_id) = pick(CUSTOMERS), self._sample(customers)
+                self._change(customers.topic, key, value | {"number": key}, schema_id)
+            if self.random.random() < BAD_SHARE:
+                self._write_bad(orders, b"%d" % pick(ORDERS))
 
     def settle(self, supervise: Callable[[], None]) -> None:
         """By the replicas that went through the faults: a new one would mend their mistakes."""
         deadline = time.monotonic() + PATIENCE_S
-        while (found := list(self._differences())) and time.monotonic() < deadline:
+        while True:
             supervise()
-        self._unsettled = found
+            self._unsettled = list(self._differences(self.out.read()))
+            if not self._unsettled or time.monotonic() > deadline:
+                return
 
     def violations(self) -> list[Violation]:
-        return [*self._unsettled, *self._differences(), *self._steps_back()]
+        records = self.read_results()
+        return [
+            *self._unsettled,
+            *self._differences(records),
+            *self._steps_back(records),
+            *check(self.expected, [], self.read_dead_letters()),
+        ]
 
-    def result_count(self) -> int:
-        return self._revision
+    def _sample(self, source: Input) -> tuple[Value, int]:
+        version = source.version
+        return self.random.choice(version.samples).value, version.schema_id
+
+    def _write_bad(self, source: Input, key: bytes) -> None:
+        """It leaves its key's row as it was."""
+        data, origin = self.random.choice(source.version.bad), source.next_origin(0)
+        self.expected.dead_letters[origin] = Content(key, None, data)
+        source.topic.enqueue(data, key=key, headers={"origin": b"%d %d %d" % origin})
 
     def _change(self, topic: Topic, key: int, value: Value, schema_id: int | None) -> None:
-        table = self._tables.setdefault(topic.name, {})
+        table = self._tables[topic.name]
         table[key] = value
         if self.random.random() < 0.15:
             del table[key]
@@ -89,17 +116,17 @@ class View(Workload):
             if order["customer"] in customers
         }
 
-    def _differences(self) -> Iterator[Violation]:
-        last = {each.key: each for each in self.out.read()}
-        found = {key: without_nulls(each.value) for key, each in last.items() if each.data}
+    def _differences(self, records: list[Record]) -> Iterator[Violation]:
+        last = {each.key: each for each in records}
+        found = {key: self.decode(each.data) for key, each in last.items() if each.data}
         wanted = self._join()
         for key in found.keys() | wanted.keys():
             if found.get(key) != wanted.get(key):
                 yield Violation("value", f"row {key!r} is {found.get(key)}, not {wanted.get(key)}")
 
-    def _steps_back(self) -> Iterator[Violation]:
+    def _steps_back(self, records: list[Record]) -> Iterator[Violation]:
         newest: dict[bytes | None, int] = {}
-        for each in self.out.read():
+        for each in records:
             if value := each.value:
                 if value["revision"] < newest.get(each.key, 0):
                     yield Violation("order", f"row {each.key!r} went back to {value['revision']}")

@@ -1,4 +1,4 @@
-"""A relay on loopback in front of the one test broker, which delays, drops or alters requests."""
+"""A relay on loopback in front of the test brokers, which delays, drops or alters requests."""
 
 import socket
 import threading
@@ -13,6 +13,8 @@ from harness.kafka import Kafka
 from harness.waiting import PATIENCE_S
 from stack.server import LOOPBACK
 
+Address = tuple[str, int]
+
 
 class Api(IntEnum):
     PRODUCE = 0
@@ -25,12 +27,14 @@ class Api(IntEnum):
     DESCRIBE_CONFIGS = 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Link:
     """One connection. A silent one passes nothing either way, and stays open."""
 
     client: socket.socket
     broker: socket.socket
+    destination: Address
+    client_id: str = ""
     apis: set[int] = field(default_factory=set)
     silent: bool = False
 
@@ -38,6 +42,17 @@ class Link:
         for each in (self.client, self.broker):
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
+
+    def close_towards_client(self) -> None:
+        """The client reads an end, and what it has sent still arrives."""
+        with suppress(OSError):
+            self.client.shutdown(socket.SHUT_WR)
+
+    def close_towards_broker(self) -> None:
+        """The broker reads an end, and the client is not told."""
+        self.silent = True
+        with suppress(OSError):
+            self.broker.shutdown(socket.SHUT_WR)
 
 
 @dataclass
@@ -50,78 +65,112 @@ class Request:
     def api(self) -> int:
         return int.from_bytes(self.body[:2], "big")
 
+    @property
+    def client_id(self) -> str:
+        return self.body[10 : 10 + int.from_bytes(self.body[8:10], "big")].decode()
+
+
+UnderWay = SimpleQueue[tuple[float, Request] | None]
+
 
 class KafkaRelay:
-    """`on_request` sees each request first. It may block, change or drop it, or reset its link."""
+    """`on_request` sees each request first. It may block, change or drop it, or reset its link.
+
+    `on_answer` sees each answer first, with its request. It may block, or reset the link.
+    """
 
     def __init__(self, kafka: Kafka) -> None:
-        [broker] = kafka.admin.list_topics(timeout=PATIENCE_S).brokers.values()
-        host, port = str(broker.host), int(broker.port)
-        self._broker = (host, port)
-        self._listener = socket.create_server((LOOPBACK, 0))
-        own_port: int = self._listener.getsockname()[1]
-        self.address = f"{LOOPBACK}:{own_port}"
-        # The broker names itself in its answers, and clients must come back here.
-        self._theirs, self._ours = (host.encode() + p.to_bytes(4, "big") for p in (port, own_port))
         self.delay_s = 0.0
         self.on_request: Callable[[Request], None] = lambda _: None
+        self.on_answer: Callable[[Request, bytes], None] = lambda _request, _answer: None
         self.alter_answer: Callable[[bytes], bytes] = lambda body: body
         self.links: list[Link] = []
-        _spawn(self._accept)
+        self._listeners = {
+            (host, int(port)): socket.create_server((LOOPBACK, 0))
+            for host, port in (each.split(":") for each in kafka.bootstrap.split(","))
+        }
+        ours = {broker: each.getsockname() for broker, each in self._listeners.items()}
+        self.address = ",".join(f"{host}:{port}" for host, port in ours.values())
+        # The brokers name themselves in their answers, and clients must come back here.
+        self._names = {_on_the_wire(broker): _on_the_wire(own) for broker, own in ours.items()}
+        for broker, listener in self._listeners.items():
+            _spawn(self._accept, listener, broker)
 
     def deliver(self, request: Request) -> None:
         """Sends a request on a connection of its own, as if late, and waits for the answer."""
-        with socket.create_connection(self._broker, PATIENCE_S) as connection:
+        with socket.create_connection(request.link.destination, PATIENCE_S) as connection:
             connection.sendall(_frame(request.body))
-            next(_frames(connection))
+            if next(_frames(connection), None) is None:
+                raise ConnectionError("the broker closed the connection without an answer")
 
     def close(self) -> None:
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-        for link in self.links:
+        for listener in self._listeners.values():
+            listener.shutdown(socket.SHUT_RDWR)
+            listener.close()
+        for link in list(self.links):
             link.reset()
-            link.client.close()
-            link.broker.close()
 
-    def _accept(self) -> None:
+    def _accept(self, listener: socket.socket, broker: Address) -> None:
         while True:
-            link = Link(self._listener.accept()[0], socket.create_connection(self._broker))
-            for each in (link.client, link.broker):
-                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self.links.append(link)
-            under_way: SimpleQueue[tuple[float, bytes] | None] = SimpleQueue()
-            _spawn(self._take_requests, link, under_way)
-            _spawn(self._give_requests, link, under_way)
-            _spawn(self._pass_answers, link)
+            _spawn(self._serve, listener.accept()[0], broker)
 
-    def _take_requests(
-        self, link: Link, under_way: SimpleQueue[tuple[float, bytes] | None]
-    ) -> None:
-        try:
-            for body in _frames(link.client):
-                request = Request(link, body)
-                link.apis.add(request.api)
-                self.on_request(request)
-                if not link.silent and not request.dropped:
-                    under_way.put((time.monotonic() + self.delay_s, request.body))
-        finally:
-            under_way.put(None)
+    def _serve(self, client: socket.socket, destination: Address) -> None:
+        with client, socket.create_connection(destination) as broker:
+            for each in (client, broker):
+                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            link = Link(client, broker, destination)
+            self.links.append(link)
+            under_way: UnderWay = SimpleQueue()
+            unanswered: dict[bytes, Request] = {}
+            threads = [
+                _spawn(self._give_requests, link, under_way, unanswered),
+                _spawn(self._pass_answers, link, unanswered),
+            ]
+            try:
+                self._take_requests(link, under_way)
+            finally:
+                under_way.put(None)
+                for thread in threads:
+                    thread.join()
+                self.links.remove(link)
+
+    def _take_requests(self, link: Link, under_way: UnderWay) -> None:
+        for body in _frames(link.client):
+            request = Request(link, body)
+            link.client_id = link.client_id or request.client_id
+            link.apis.add(request.api)
+            self.on_request(request)
+            if not link.silent and not request.dropped:
+                under_way.put((time.monotonic() + self.delay_s, request))
 
     def _give_requests(
-        self, link: Link, under_way: SimpleQueue[tuple[float, bytes] | None]
+        self, link: Link, under_way: UnderWay, unanswered: dict[bytes, Request]
     ) -> None:
-        for due, body in iter(under_way.get, None):
-            time.sleep(max(0, due - time.monotonic()))
-            link.broker.sendall(_frame(body))
+        for due, request in iter(under_way.get, None):
+            if (early := due - time.monotonic()) > 0:
+                time.sleep(early)
+            correlation_id = request.body[4:8]
+            unanswered[correlation_id] = request
+            link.broker.sendall(_frame(request.body))
         link.broker.shutdown(socket.SHUT_WR)
 
-    def _pass_answers(self, link: Link) -> None:
-        for body in _frames(link.broker):
+    def _pass_answers(self, link: Link, unanswered: dict[bytes, Request]) -> None:
+        try:
+            for body in _frames(link.broker):
+                request = unanswered.pop(body[:4])
+                self.on_answer(request, body)
+                if request.api != Api.FETCH:
+                    for theirs, ours in self._names.items():
+                        body = body.replace(theirs, ours)
+                if not link.silent:
+                    link.client.sendall(_frame(self.alter_answer(body)))
+        finally:
             if not link.silent:
-                answer = self.alter_answer(body.replace(self._theirs, self._ours))
-                link.client.sendall(_frame(answer))
-        if not link.silent:
-            link.reset()
+                link.reset()
+
+
+def _on_the_wire(address: Address) -> bytes:
+    return address[0].encode() + address[1].to_bytes(4, "big")
 
 
 def _frame(body: bytes) -> bytes:
@@ -131,13 +180,17 @@ def _frame(body: bytes) -> bytes:
 def _frames(connection: socket.socket) -> Iterator[bytes]:
     with connection.makefile("rb") as stream:
         while len(size := stream.read(4)) == 4:
-            yield stream.read(int.from_bytes(size, "big"))
+            wanted = int.from_bytes(size, "big")
+            if len(body := stream.read(wanted)) == wanted:
+                yield body
 
 
-def _spawn(work: Callable[..., None], *arguments: object) -> None:
+def _spawn(work: Callable[..., None], *arguments: object) -> threading.Thread:
     def run() -> None:
         # Connections that end at any moment are part of the tests.
         with suppress(OSError):
             work(*arguments)
 
-    threading.Thread(target=run, daemon=True).start()
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
