@@ -3,7 +3,8 @@ ARG BASE=docker.io/library/debian:13-slim
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends make
 WORKDIR /src
-# The Makefile lists the packages. Installing them first keeps this layer when sources change.
+# The Makefile lists the packages: librdkafka, PCRE2, libcrypto, RocksDB and the rest. Installing
+# them first keeps this layer when sources change.
 COPY Makefile ./
 COPY deploy/rules.mk deploy/install-packages deploy/
 COPY service/base/version.h service/base/

@@ -4,7 +4,7 @@ _avroweld()
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        words='run plan try tail reset demo --help --version'
+        words='run plan try tail reset replay demo --help --version'
     elif [[ $current == -* ]]; then
         case ${COMP_WORDS[1]} in
         run) words='--until-end --set --set-json --log-format --help' ;;
@@ -12,6 +12,7 @@ _avroweld()
         try) words='--schema --samples --avsc --records --envelope --dead-letters --set --set-json --log-format --help' ;;
         tail) words='--follow --envelope --dead-letters --set --set-json --log-format --help' ;;
         reset) words='--to --input --execute --set --set-json --log-format --help' ;;
+        replay) words='--force --set --set-json --log-format --help' ;;
         demo) words='--set --set-json --log-format --help' ;;
         esac
     else

@@ -235,12 +235,13 @@ static bool raise_floor(struct aw_timing *timing, int64_t time)
  */
 static void plan_floor(struct aw_timing *timing, const struct front *stream, int64_t guess)
 {
-    if (raise_floor(timing, stream->shown)) {
+    if (!timing->is_unordered && raise_floor(timing, stream->shown)) {
         timing->vouched = true;
         timing->leapt = false;
         timing->unpruned = 0;
     }
-    bool piled_up = timing->unpruned > (uint64_t)PATIENCE_EVENTS << timing->wrong_leaps;
+    bool piled_up = !timing->is_unordered && timing->unpruned > (uint64_t)PATIENCE_EVENTS
+                                                                    << timing->wrong_leaps;
     if ((piled_up || timing->cramped) && raise_floor(timing, guess)) {
         timing->vouched = false;
         timing->leapt = true;
@@ -321,7 +322,7 @@ enum aw_verdict aw_timing_check(const struct aw_timing *timing,
                                 const struct aw_watermark *watermark, int64_t offset, int64_t time)
 {
     if (time < timing->floor && !timing->vouched &&
-        time >= shift(watermark->shown, -timing->history))
+        (timing->is_unordered || time >= shift(watermark->shown, -timing->history)))
         return AW_VERDICT_REBUILD;
     if (time > timing->stream_limit)
         return AW_VERDICT_WAIT_FOR_STREAM;

@@ -38,6 +38,9 @@ struct aw_timing {
     size_t input_count;
     size_t stream;
     int64_t history;
+    /* Set by the caller for a stream that may go back any length of time, and must not miss for it.
+     * History is then given up only when memory is short, and is read again when it is needed. */
+    bool is_unordered;
 
     int64_t floor; /* for the stores; only a rebuild lowers it */
     bool loading;  /* no record could be joined since the sides were last empty */

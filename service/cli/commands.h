@@ -28,6 +28,7 @@ struct command_line {
     const char *to; /* reset, as the next two */
     const char *input;
     bool execute;
+    bool force; /* replay */
 };
 
 /* `job` is the operand, loaded with the overrides; the log is already set up from it. SIGPIPE is
@@ -37,6 +38,7 @@ int command_plan(const struct job *job, const struct command_line *line);
 int command_try(const struct job *job, const struct command_line *line);
 int command_tail(const struct job *job, const struct command_line *line);
 int command_reset(const struct job *job, const struct command_line *line);
+int command_replay(const struct job *job, const struct command_line *line);
 
 /* Takes no job file, so `job` is NULL. */
 int command_demo(const struct job *job, const struct command_line *line);

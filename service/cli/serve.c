@@ -6,26 +6,17 @@
 #include "service/base/version.h"
 #include "service/http/server.h"
 #include "service/kafka/kafka.h"
-#include "service/runtime/runtime.h"
 
-static bool run_on_kafka(const struct job *job, struct registry *registry,
-                         struct metrics_board *board, struct state_folder *folder, bool until_end,
-                         const atomic_bool *stop, struct aw_error *err)
+static bool run_on_kafka(struct runtime_setup setup, const struct job *client,
+                         struct registry *registry, struct aw_error *err)
 {
-    struct kafka *kafka = kafka_connect(job, err);
+    struct kafka *kafka = kafka_connect(client, err);
     if (kafka == NULL)
         return false;
-    struct runtime_setup setup = {
-        .job = job,
-        .source = kafka_source(kafka),
-        .sink = kafka_sink(kafka),
-        .catalog = catalog_start(job, registry),
-        .board = board,
-        .folder = folder,
-        .until_end = until_end,
-        .ends_process = folder == NULL,
-        .stop = stop,
-    };
+    setup.source = kafka_source(kafka);
+    setup.sink = kafka_sink(kafka);
+    setup.catalog = catalog_start(setup.job, registry);
+    setup.ends_process = setup.folder == NULL;
     bool finished = runtime_run(&setup, err);
     catalog_stop(setup.catalog);
     kafka_disconnect(kafka);
@@ -33,17 +24,17 @@ static bool run_on_kafka(const struct job *job, struct registry *registry,
 }
 
 /* Damage can show at any read. All is then begun again, as by a new process with no state. */
-static bool run_with_state(const struct job *job, struct registry *registry,
-                           struct metrics_board *board, bool until_end, const atomic_bool *stop,
-                           struct aw_error *err)
+bool serve_runtime(struct runtime_setup setup, const struct job *client, struct registry *registry,
+                   struct aw_error *err)
 {
-    if (job->state.dir == NULL)
-        return run_on_kafka(job, registry, board, NULL, until_end, stop, err);
+    if (setup.job->state.dir == NULL)
+        return run_on_kafka(setup, client, registry, err);
     struct state_folder folder;
+    setup.folder = &folder;
     bool finished = false;
-    for (bool goes = state_folder_open(&folder, job, err); goes;
+    for (bool goes = state_folder_open(&folder, setup.job, err); goes;
          goes = !finished && state_folder_recover(&folder, err))
-        finished = run_on_kafka(job, registry, board, &folder, until_end, stop, err);
+        finished = run_on_kafka(setup, client, registry, err);
     state_folder_close(&folder);
     return finished;
 }
@@ -68,7 +59,8 @@ bool serve_job(const struct job *job, struct registry *registry, bool until_end,
               rd_kafka_version_str(), job->name, job_mode_name(job->mode));
     struct metrics_board *board = metrics_board_create(job);
     struct http_server *server = start_server(job, board, err);
-    bool finished = server != NULL && run_with_state(job, registry, board, until_end, stop, err);
+    struct runtime_setup setup = {.job = job, .board = board, .until_end = until_end, .stop = stop};
+    bool finished = server != NULL && serve_runtime(setup, job, registry, err);
     http_server_stop(server);
     metrics_board_destroy(board);
     return finished;

@@ -24,6 +24,9 @@ const struct command commands[] = {
     {"reset", command_reset, NULL, "Show or move a stopped job's progress",
      "Shows where each partition's offset is and where --to would put it, and with --execute moves "
      "it. An append keeps its heads' ends. Exits 1 while a replica runs."},
+    {"replay", command_replay, NULL, "Run the job's dead letters through it again",
+     "Runs the job's dead letters, up to their end at launch, through the job as it is now, each "
+     "once. One that is still bad becomes a dead letter again. It may run beside the job."},
     {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", "sides", "cdc", NULL},
      "Show the service at work, with nothing to set up",
      "Runs the real service on an embedded Kafka cluster and a registry in memory, and shows the "
@@ -54,6 +57,9 @@ const struct flag flags[] = {
      "Where to go: earliest, latest or an RFC 3339 time. Required."},
     {"input", "reset", FLAG_VALUE, LINE(input), "TOPIC", "Move only this input."},
     {"execute", "reset", FLAG_SWITCH, LINE(execute), NULL, "Move the offsets, not just show them."},
+    {"force", "replay", FLAG_SWITCH, LINE(force), NULL,
+     "Go on though the output is compacted, so that an old record may overwrite a newer one, or a "
+     "side starts at latest."},
     {"set", NULL, FLAG_SET, 0, "PATH=VALUE",
      "Override a setting, as in --set inputs.0.topic=orders. May be repeated."},
     {"set-json", NULL, FLAG_SET_JSON, 0, "PATH=JSON",

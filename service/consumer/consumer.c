@@ -23,6 +23,7 @@ bool consumer_add_input(struct consumer *consumer, const struct job_input *setti
         .topic = aw_copy_text(topic),
         .number = (uint32_t)consumer->input_count,
         .came_later = consumer->has_launched,
+        .is_replayed = consumer->dead_letters != NULL,
         .source = consumer->source,
     };
     input->metrics = (struct metrics_input){.settings = settings, .topic = input->topic};
@@ -47,6 +48,16 @@ bool consumer_init(struct consumer *consumer, const struct job *job, struct sour
     static const struct job_input output = {.setting = "output", .role = JOB_SIDE};
     bool added = consumer_add_input(consumer, &output, job->output.topic, err);
     consumer->output = consumer->inputs[consumer->input_count - 1];
+    return added;
+}
+
+bool consumer_replay(struct consumer *consumer, struct aw_error *err)
+{
+    for (size_t i = 0; i < consumer->input_count; i++)
+        consumer->inputs[i]->is_replayed = !input_is_side(consumer->inputs[i]);
+    static const struct job_input letters = {.setting = "dead_letter", .role = JOB_INPUT};
+    bool added = consumer_add_input(consumer, &letters, consumer->job->dead_letter.topic, err);
+    consumer->dead_letters = consumer->inputs[consumer->input_count - 1];
     return added;
 }
 
@@ -106,6 +117,13 @@ bool consumer_note_deletion(struct consumer *consumer, struct input *input, stru
     return true;
 }
 
+static bool fetch_from_earliest(struct partition *partition, struct aw_error *err)
+{
+    partition->state.fetched = SOURCE_EARLIEST;
+    return partition_set_fetching(partition, false, err) &&
+           partition_set_fetching(partition, true, err);
+}
+
 /* Retention has passed the offset, unless the partition has become too short for it. */
 static bool note_out_of_range(struct consumer *consumer, struct partition *partition,
                               struct aw_error *err)
@@ -114,6 +132,14 @@ static bool note_out_of_range(struct consumer *consumer, struct partition *parti
     int64_t offset = partition->state.fetched;
     if (consumer->source->find_offsets(consumer->source, &query, 1, err) && query.offset < offset)
         return consumer_note_deletion(consumer, partition->input, err);
+    /* Letters are meant to expire, and their records may be older still. */
+    if (partition->input == consumer->dead_letters)
+        log_write(LOG_LEVEL_WARNING,
+                  "%s partition %d no longer has offset %" PRId64 "; the dead letters that were "
+                  "deleted from there on are not replayed",
+                  partition->input->topic, partition->number, offset);
+    if (partition->input == consumer->dead_letters || partition->input->is_replayed)
+        return fetch_from_earliest(partition, err);
     aw_error_set(&consumer->failure, AW_ERROR_RUNTIME,
                  "cannot read %s partition %d at offset %" PRId64 ": it is out of range\n"
                  "  retention has deleted records that were not read, or the topic was recreated; "

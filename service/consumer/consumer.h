@@ -10,7 +10,8 @@ struct consumer {
     struct source *source;
     struct input **inputs; /* those that the job names, in its order; `output`; its patterns' */
     size_t input_count;
-    struct input *output; /* if the job reads it. It counts as a side, but has no schemas */
+    struct input *output;       /* if the job reads it. It counts as a side, but has no schemas */
+    struct input *dead_letters; /* in a replay. It has no schemas either */
     struct partition **partitions; /* of all inputs */
     size_t partition_count;
     bool has_launched;       /* so that a topic or partition that is new came later */
@@ -23,6 +24,9 @@ struct consumer {
 AW_MUST_USE bool consumer_init(struct consumer *consumer, const struct job *job,
                                struct source *source, struct aw_error *err);
 void consumer_free(struct consumer *consumer);
+
+/* Has a new consumer read the job's dead letters in place of its inputs. */
+AW_MUST_USE bool consumer_replay(struct consumer *consumer, struct aw_error *err);
 
 /* Adds an input for a topic, and borrows `settings`. */
 AW_MUST_USE bool consumer_add_input(struct consumer *consumer, const struct job_input *settings,

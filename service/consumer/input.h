@@ -19,7 +19,8 @@ struct input {
     char *topic;
     uint32_t number; /* the source's, and its index in the consumer */
     enum input_state state;
-    bool came_later; /* a pattern's, which was not there at launch */
+    bool came_later;  /* a pattern's, which was not there at launch */
+    bool is_replayed; /* its records come from the dead letters, not from its partitions */
     bool is_retention_checked;
     uint64_t topic_id;
     int64_t missing_since_ms;
@@ -35,4 +36,10 @@ struct input {
 static inline bool input_is_side(const struct input *input)
 {
     return input->settings->role != JOB_INPUT;
+}
+
+/* Whether the consumer group shares out its partitions, and keeps their progress. */
+static inline bool input_is_in_group(const struct input *input)
+{
+    return !input_is_side(input) && !input->is_replayed;
 }

@@ -139,6 +139,11 @@ const struct record *partition_peek(struct partition *partition)
     return NULL;
 }
 
+void partition_set_time(struct partition *partition, size_t index, int64_t timestamp_ms)
+{
+    queued_at(partition, index)->timestamp_ms = timestamp_ms;
+}
+
 void partition_pass(struct partition *partition, size_t count)
 {
     if (count == 0)

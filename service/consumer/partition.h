@@ -77,6 +77,9 @@ static inline const struct record *partition_record(const struct partition *part
     return is_due ? record : NULL;
 }
 
+/* Gives the record `index` places behind the next another timestamp. */
+void partition_set_time(struct partition *partition, size_t index, int64_t timestamp_ms);
+
 /* Releases the first `count` records, and moves the progress past them. */
 void partition_pass(struct partition *partition, size_t count);
 

@@ -24,7 +24,7 @@ static enum operator_result rewrite(struct avro_key *self, struct row *row, stru
                                     struct aw_error *err)
 {
     if (row->kind == ROW_DROPPED || row->key.data == NULL ||
-        row->partition->input->settings->key_format != JOB_KEY_AVRO)
+        row->origin.input->settings->key_format != JOB_KEY_AVRO)
         return OPERATOR_DONE;
     const struct catalog_entry *entry = NULL;
     struct aw_bytes body;

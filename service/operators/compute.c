@@ -66,8 +66,8 @@ static enum operator_result apply(struct compute *self, struct row *row, struct 
         if (!evaluator_check_record(evaluator, row, err))
             return OPERATOR_BAD;
         *is_filtered = true;
-        row_filter_out(row, input_is_side(row->partition->input) ? JOB_FILTERED_TOMBSTONE
-                                                                 : self->job->output.on_filtered);
+        row_filter_out(row, input_is_side(row->origin.input) ? JOB_FILTERED_TOMBSTONE
+                                                             : self->job->output.on_filtered);
         return OPERATOR_DONE;
     }
     if (step->settings->compute.count == 0)
@@ -94,7 +94,7 @@ static enum operator_result process(struct stream_operator *base, struct row *ro
         ready++;
     result = operator_forward(base, rows, ready, result, count, err);
     for (size_t i = 0; i < *count; i++)
-        rows[i].partition->input->metrics.records_filtered += are_filtered[i];
+        rows[i].origin.input->metrics.records_filtered += are_filtered[i];
     return result;
 }
 

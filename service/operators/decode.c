@@ -35,9 +35,9 @@ enum operator_result decode_part(const struct row *row, enum catalog_part part,
                              row->headers.items[i].value);
     struct aw_schema_ref ref;
     enum catalog_answer answer = CATALOG_BAD;
-    if (AW_LIKELY(aw_frame_split(row->partition->input->settings->framing,
+    if (AW_LIKELY(aw_frame_split(row->origin.input->settings->framing,
                                  is_key ? record->key : record->value, &framing, &ref, body, err)))
-        answer = catalog_find(row->partition->input->schemas, part, &ref,
+        answer = catalog_find(row->origin.input->schemas, part, &ref,
                               aw_wait_covers(wait, record->offset) ? wait->deadline_ms : INT64_MAX,
                               entry, err);
     return AW_LIKELY(answer == CATALOG_FOUND) ? OPERATOR_DONE : go_without(row, part, answer, err);

@@ -109,10 +109,10 @@ enum operator_result evaluator_load(struct evaluator *evaluator, const struct sc
     }
     struct aw_expr_record *record = &evaluator->record;
     record->op = row->event != NULL ? row->event->change.op : (struct aw_bytes){0};
-    record->topic = aw_bytes_of_text(row->partition->input->topic);
+    record->topic = aw_bytes_of_text(row->origin.input->topic);
     record->schema = row->entries[0] != NULL ? row->entries[0]->schema_name : (struct aw_bytes){0};
-    record->partition = row->partition->number;
-    record->offset = row->record->offset;
+    record->partition = row->origin.partition;
+    record->offset = row->origin.offset;
     record->timestamp_ms = row->record->timestamp_ms;
     record->headers = &row->headers;
     return OPERATOR_DONE;

@@ -16,8 +16,10 @@ enum operator_result kept_placeholders_fill(struct kept_placeholders *self, stru
     if (last.data == NULL)
         return OPERATOR_DONE;
     struct kept_record kept = kept_record_unpack(last, key_form, &self->header_list);
-    struct row earlier = {
-        .partition = row->partition, .record = &kept.record, .headers = kept.headers};
+    struct row earlier = {.partition = row->partition,
+                          .origin = row->origin,
+                          .record = &kept.record,
+                          .headers = kept.headers};
     kept.record.offset = row->record->offset;
     const struct catalog_entry *entry = NULL;
     struct aw_bytes body;

@@ -227,7 +227,7 @@ enum operator_result key_builder_of_value(struct key_builder *builder, const str
     struct aw_bytes key = {0};
     enum operator_result result = OPERATOR_DONE;
     /* A key of a newer version may have a field that the key needs, and reading it says so. */
-    bool is_avro = row->partition->input->settings->key_format == JOB_KEY_AVRO;
+    bool is_avro = row->origin.input->settings->key_format == JOB_KEY_AVRO;
     if (value.entry == NULL &&
         (recipe->reads_record_key || (is_avro && recipe->needs_more_than_key)))
         result = record_key_value(&builder->evaluator.keys, row, &builder->record_key, &key, err);

@@ -25,7 +25,7 @@ AW_RARE static enum operator_result refuse_tombstone(const struct row *row, bool
                                                      const struct aw_expr *part,
                                                      struct aw_error *err)
 {
-    const struct job_input *input = row->partition->input->settings;
+    const struct job_input *input = row->origin.input->settings;
     aw_error_set(err, AW_ERROR_NO_KEY, "its tombstone has no key, as %s is null for it",
                  part->setting);
     if (!is_by_key)

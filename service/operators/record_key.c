@@ -29,7 +29,7 @@ AW_RARE static enum operator_result refuse(const struct row *row, const char *wa
                                            struct aw_error *err)
 {
     aw_error_set(err, AW_ERROR_MALFORMED, "its key, of %zu bytes, is not %s\n  check %s.key_format",
-                 row->record->key.size, wanted, row->partition->input->settings->setting);
+                 row->record->key.size, wanted, row->origin.input->settings->setting);
     return OPERATOR_BAD;
 }
 
@@ -78,7 +78,7 @@ static enum operator_result read_key(struct key_reader *reader, const struct row
 
 const struct catalog_key *record_key_reading(const struct row *row)
 {
-    const struct catalog_key *reading = catalog_key(row->partition->input->schemas);
+    const struct catalog_key *reading = catalog_key(row->origin.input->schemas);
     row->partition->awaits_schema |= reading == NULL;
     return reading;
 }
@@ -87,7 +87,7 @@ enum operator_result record_key_open(struct key_reader *reader, const struct row
                                      const struct aw_program *const **projections,
                                      struct aw_bytes *body, struct aw_error *err)
 {
-    enum job_key_format format = row->partition->input->settings->key_format;
+    enum job_key_format format = row->origin.input->settings->key_format;
     *projections = NULL;
     if (row->record->key.data == NULL)
         return OPERATOR_DONE;
@@ -117,7 +117,7 @@ enum operator_result record_key_value(struct key_reader *reader, const struct ro
     if (AW_UNLIKELY(reading == NULL))
         return OPERATOR_NOT_YET;
     bool lacks_length = reading->type != NULL && reading->type->kind == AW_BYTES;
-    enum operator_result result = read_key(reader, row, row->partition->input->settings->key_format,
+    enum operator_result result = read_key(reader, row, row->origin.input->settings->key_format,
                                            lacks_length ? &reader->value : room, err);
     if (AW_UNLIKELY(lacks_length && result == OPERATOR_DONE)) {
         room->size = 0;
@@ -149,7 +149,7 @@ enum operator_result record_key_form(struct key_reader *reader, const struct row
                                      struct aw_buffer *room, struct aw_bytes *form,
                                      struct aw_error *err)
 {
-    enum job_key_format format = row->partition->input->settings->key_format;
+    enum job_key_format format = row->origin.input->settings->key_format;
     *form = row->record->key;
     if (format == JOB_KEY_BYTES || form->data == NULL)
         return OPERATOR_DONE;
@@ -175,7 +175,7 @@ static enum operator_result search_side(struct key_reader *reader, const struct 
         make_form(reader, row, search->format, search->program, room, form, err);
     if (result != OPERATOR_DONE) {
         *form = (struct aw_bytes){0};
-        bool is_read = row->partition->input->settings->key_format != JOB_KEY_BYTES;
+        bool is_read = row->origin.input->settings->key_format != JOB_KEY_BYTES;
         return is_read ? result : OPERATOR_DONE;
     }
     /* With other values there the form stays too long, and so finds nothing. */
@@ -192,7 +192,7 @@ enum operator_result record_key_match(struct key_reader *reader, const struct ro
                                       struct aw_buffer *room, struct aw_bytes *form,
                                       struct aw_error *err)
 {
-    const struct input *input = row->partition->input;
+    const struct input *input = row->origin.input;
     *form = row->record->key;
     if (form->data == NULL)
         return OPERATOR_DONE;

@@ -16,9 +16,17 @@ struct row_value {
     struct aw_bytes bytes;
 };
 
+/* Where a record was first written. It was read from there too, unless it is a dead letter. */
+struct row_origin {
+    struct input *input; /* whose settings and schemas apply */
+    int32_t partition;
+    int64_t offset;
+};
+
 struct row {
     enum row_kind kind;
-    struct partition *partition;
+    struct partition *partition; /* that it was read from, and that waits for it */
+    struct row_origin origin;
     const struct record *record;
     struct headers headers;
     struct aw_bytes key; /* to write; the record's, until an operator makes another */
@@ -47,12 +55,18 @@ static inline void row_begin(struct row *row, struct partition *partition,
     *row = (struct row){
         .kind = record->value.data != NULL ? ROW_VALUE : ROW_TOMBSTONE,
         .partition = partition,
+        .origin = {partition->input, partition->number, record->offset},
         .record = record,
         .headers = headers,
         .key = record->key,
         .shares = row->shares,
         .entries = row->entries,
     };
+}
+
+static inline bool row_is_replayed(const struct row *row)
+{
+    return row->origin.input != row->partition->input;
 }
 
 /* Whether its record has had its turn before, so that it neither waits for one nor is counted. */
@@ -79,7 +93,7 @@ static inline struct aw_bytes row_own_value(const struct row *row)
 /* Without a key, a tombstone would retract nothing, or end a signal. */
 static inline void row_filter_out(struct row *row, enum job_on_filtered on_filtered)
 {
-    bool has_key = row->record->key.data != NULL || row->partition->input->settings->is_rekeyed;
+    bool has_key = row->record->key.data != NULL || row->origin.input->settings->is_rekeyed;
     row->is_filtered = on_filtered == JOB_FILTERED_TOMBSTONE && has_key;
     row->kind = row->is_filtered ? ROW_TOMBSTONE : ROW_DROPPED;
 }

@@ -17,19 +17,23 @@ struct unwrap {
 };
 
 /* A delete's memo. It is never 0, which any other record has. */
-static int64_t memo_of(struct aw_bytes key)
+static int64_t memo_of(const struct row *row)
 {
-    return (int64_t)(XXH3_64bits(key.data, key.size) >> 1U | 1U);
+    struct aw_bytes key = row->record->key;
+    const char *topic = row->origin.input->topic;
+    /* Dead letters of several topics lie in one partition. */
+    uint64_t seed = row_is_replayed(row) ? XXH3_64bits(topic, strlen(topic)) : 0;
+    return (int64_t)(XXH3_64bits_withSeed(key.data, key.size, seed) >> 1U | 1U);
 }
 
 /* Debezium's tombstone only repeats a delete, unless compaction has removed that. */
 static bool is_needless(const struct row *tombstone, int64_t last_memo)
 {
-    const struct input *input = tombstone->partition->input;
+    const struct input *input = tombstone->origin.input;
     struct aw_bytes key = tombstone->record->key;
     if (key.data == NULL || input->settings->on_delete != JOB_DELETE_TOMBSTONE)
         return true;
-    return !input_is_side(input) && last_memo == memo_of(key);
+    return !input_is_side(input) && last_memo == memo_of(tombstone);
 }
 
 static bool *mark(const struct row *row, struct aw_row_image image, struct aw_buffer *room)
@@ -51,7 +55,7 @@ static void narrow(struct row *row, struct aw_row_image image, struct aw_buffer 
 /* Only under FULL is `before` what the row was. False if the key needs it and it is null. */
 static bool offer_before(struct unwrap *self, struct row *row, size_t index)
 {
-    const struct input *input = row->partition->input;
+    const struct input *input = row->origin.input;
     if (!self->keys_need_before || input_is_side(input) ||
         input->settings->replica_identity != JOB_IDENTITY_FULL)
         return true;
@@ -66,7 +70,7 @@ static bool offer_before(struct unwrap *self, struct row *row, size_t index)
 static enum operator_result take_delete(struct unwrap *self, struct row *row, size_t index,
                                         struct aw_error *err)
 {
-    const struct input *input = row->partition->input;
+    const struct input *input = row->origin.input;
     struct aw_row_image before = row->event->change.before;
     if (input->settings->on_delete == JOB_DELETE_ROW) {
         narrow(row, before, &self->marks[index]);
@@ -85,7 +89,7 @@ static enum operator_result take_delete(struct unwrap *self, struct row *row, si
     if (input->settings->on_delete == JOB_DELETE_DROP)
         self->is_skipped[index] = true;
     else if (key.data != NULL)
-        row->memo = memo_of(key);
+        row->memo = memo_of(row);
     else
         self->is_skipped[index] = !input_is_side(input) && !self->builds_keys;
     return OPERATOR_DONE;
@@ -109,7 +113,7 @@ static enum operator_result take_event(struct unwrap *self, struct row *row, siz
     aw_error_set(err, AW_ERROR_NO_BEFORE,
                  "the update has no `before`, though %s.replica_identity is `full`\n"
                  "  give the table REPLICA IDENTITY FULL, or remove that setting",
-                 row->partition->input->settings->setting);
+                 row->origin.input->settings->setting);
     return OPERATOR_BAD;
 }
 
@@ -130,7 +134,7 @@ AW_FLATTEN static enum operator_result process(struct stream_operator *base, str
                                                size_t *count, struct aw_error *err)
 {
     struct unwrap *self = (struct unwrap *)base;
-    struct input *input = rows[0].partition->input;
+    struct input *input = rows[0].origin.input;
     if (input->settings->unwrap == JOB_UNWRAP_NONE)
         return base->next->process(base->next, rows, count, err);
     enum operator_result result = OPERATOR_DONE;

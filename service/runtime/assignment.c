@@ -1,11 +1,15 @@
 #include "service/runtime/assignment.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "lib/base/memory.h"
 #include "lib/schedule/barrier.h"
+#include "service/base/clock.h"
+#include "service/consumer/positions.h"
 
-/* False if the group knows of a partition that the consumer does not know yet. */
+/* False if the group knows of a partition that the consumer does not know yet, or a replay does
+ * not know where to stop in it. */
 static bool list_partitions(struct assignment *assignment, const struct membership *membership,
                             const struct consumer *consumer)
 {
@@ -18,7 +22,9 @@ static bool list_partitions(struct assignment *assignment, const struct membersh
         const struct input *input = consumer->inputs[id.topic];
         if (input->state == INPUT_LET_GO)
             continue;
-        if (id.partition >= input->partition_count)
+        if (id.partition >= input->partition_count ||
+            (input == consumer->dead_letters &&
+             input->partitions[id.partition]->launch_end == AW_NO_OFFSET))
             return false;
         assignment->partitions[assignment->count++] = input->partitions[id.partition];
     }
@@ -41,6 +47,27 @@ static bool is_ours_to_start(const struct assignment *assignment, const struct g
            holds(assignment, group_first_committer(group, input));
 }
 
+/* A first replay looks like one whose group Kafka has forgotten, by default after 7 days. */
+static bool warn_of_old_letters(const struct input *letters, struct aw_error *err)
+{
+    static const int64_t retention_ms = INT64_C(7) * 24 * 60 * 60 * 1000;
+    int64_t *earliest = aw_allocate((size_t)letters->partition_count * 2, sizeof *earliest);
+    int64_t *recent = earliest + letters->partition_count;
+    bool asked = positions_at(letters, SOURCE_EARLIEST, earliest, err) &&
+                 positions_at(letters, clock_wall_ms() - retention_ms, recent, err);
+    bool has_old = false;
+    for (int32_t p = 0; asked && p < letters->partition_count; p++)
+        has_old |= recent[p] > earliest[p];
+    free(earliest);
+    if (has_old)
+        log_write(LOG_LEVEL_WARNING,
+                  "no earlier replay is on record, and %s has letters that are over 7 days old\n"
+                  "  Kafka forgets a replay after offsets.retention.minutes; if there was one "
+                  "before that, its letters are now replayed a second time",
+                  letters->topic);
+    return asked;
+}
+
 /* The group lets a member commit for any partition, and fences it once it is out of date. */
 static bool commit_first(const struct assignment *assignment, struct group *group,
                          struct transaction *transaction, struct aw_error *err)
@@ -49,8 +76,10 @@ static bool commit_first(const struct assignment *assignment, struct group *grou
     struct aw_buffer list = {0};
     bool alive = true;
     for (size_t i = 0; alive && i < consumer->input_count; i++) {
-        if (is_ours_to_start(assignment, group, consumer->inputs[i]))
-            alive = group_resolve_first(group, consumer->inputs[i], &list, err);
+        const struct input *input = consumer->inputs[i];
+        if (is_ours_to_start(assignment, group, input))
+            alive = (input != consumer->dead_letters || warn_of_old_letters(input, err)) &&
+                    group_resolve_first(group, input, &list, err);
     }
     const struct partition_progress *offsets = (void *)list.data;
     size_t count = list.size / sizeof *offsets;
@@ -94,6 +123,10 @@ static bool adopt(struct assignment *assignment, const struct group *group, stru
         if (!aw_group_progress_adopt(&group->progress, state->input, partition->number,
                                      &state->progress, err))
             return false;
+        /* Or a letter that is still bad would come round for ever. Another replay may be further.
+         */
+        if (partition->input == group->consumer->dead_letters)
+            state->progress.end = MAX(partition->launch_end, state->progress.offset);
         partition->committed = group_committed(group, partition)->offset;
         partition->assignment_index = i;
         assignment->states[i] = state;

@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "service/operators/letter_headers.h"
+
 enum {
-    ADDED_HEADERS = 6,
+    ADDED_HEADERS = 8,
     NUMBER_SIZE = 24,
     /* Upper bounds on Kafka's own framing. */
     BATCH_OVERHEAD = 128,
@@ -20,6 +22,7 @@ struct letter {
     size_t own_headers; /* the record's; they come first */
     char partition[NUMBER_SIZE];
     char offset[NUMBER_SIZE];
+    char timestamp[NUMBER_SIZE];
     char size[NUMBER_SIZE];
 };
 
@@ -29,20 +32,20 @@ static void add_header(struct letter *letter, const char *name, const char *text
     headers->items[headers->count++] = (struct header){name, aw_bytes_of_text(text)};
 }
 
-static void compose(struct letter *letter, struct aw_buffer *room, const struct row *row,
+static void compose(struct letter *letter, struct dead_letters *letters, const struct row *row,
                     const struct aw_error *cause)
 {
     const struct record *record = row->record;
-    const struct partition *partition = row->partition;
+    struct row_origin origin = row->origin;
     struct headers headers = row->headers;
-    struct header *items =
-        (void *)aw_buffer_reserve(room, (headers.count + ADDED_HEADERS) * sizeof *items);
+    struct header *items = (void *)aw_buffer_reserve(
+        &letters->header_list, (headers.count + ADDED_HEADERS) * sizeof *items);
     for (size_t i = 0; i < headers.count; i++)
         items[i] = headers.items[i];
     /* It gets the present time, since its own may be what the broker refused. */
     letter->outgoing = (struct outgoing){
         .destination = TO_DEAD_LETTERS,
-        .origin = {partition->input->topic, partition->number, record->offset},
+        .origin = {origin.input->topic, origin.partition, origin.offset},
         .timestamp_ms = OUTGOING_NOW,
         .key = record->key,
         .value = record->value,
@@ -50,13 +53,16 @@ static void compose(struct letter *letter, struct aw_buffer *room, const struct 
     };
     letter->own_headers = headers.count;
     (void)snprintf(letter->size, NUMBER_SIZE, "%zu", outgoing_size(&letter->outgoing));
-    (void)snprintf(letter->partition, NUMBER_SIZE, "%d", partition->number);
-    (void)snprintf(letter->offset, NUMBER_SIZE, "%" PRId64, record->offset);
-    add_header(letter, "avroweld.topic", partition->input->topic);
-    add_header(letter, "avroweld.partition", letter->partition);
-    add_header(letter, "avroweld.offset", letter->offset);
-    add_header(letter, "avroweld.reason", aw_error_kind_name(cause->kind));
-    add_header(letter, "avroweld.error", cause->message);
+    (void)snprintf(letter->partition, NUMBER_SIZE, "%d", origin.partition);
+    (void)snprintf(letter->offset, NUMBER_SIZE, "%" PRId64, origin.offset);
+    (void)snprintf(letter->timestamp, NUMBER_SIZE, "%" PRId64, record->timestamp_ms);
+    add_header(letter, LETTER_TOPIC, origin.input->topic);
+    add_header(letter, LETTER_PARTITION, letter->partition);
+    add_header(letter, LETTER_OFFSET, letter->offset);
+    add_header(letter, LETTER_REASON, aw_error_kind_name(cause->kind));
+    add_header(letter, LETTER_ERROR, cause->message);
+    add_header(letter, LETTER_JOB, letters->job->name);
+    add_header(letter, LETTER_TIMESTAMP, letter->timestamp);
 }
 
 static size_t excess(const struct outgoing *outgoing, size_t limit)
@@ -77,7 +83,7 @@ static void cut_to_fit(struct letter *letter, size_t limit)
     struct outgoing *outgoing = &letter->outgoing;
     if (excess(outgoing, limit) == 0)
         return;
-    add_header(letter, "avroweld.truncated", letter->size);
+    add_header(letter, LETTER_TRUNCATED, letter->size);
     shorten(&outgoing->value, excess(outgoing, limit));
     if (excess(outgoing, limit) > 0) {
         outgoing->headers.items += letter->own_headers;
@@ -91,7 +97,7 @@ static enum operator_result stop_at(struct dead_letters *letters, const struct r
 {
     letters->stopped_by = row->record->handle;
     aw_error_set(err, AW_ERROR_RUNTIME, "bad record in %s partition %d at offset %" PRId64 ": %s",
-                 row->partition->input->topic, row->partition->number, row->record->offset,
+                 row->origin.input->topic, row->origin.partition, row->origin.offset,
                  cause->message);
     return OPERATOR_FAILED;
 }
@@ -103,7 +109,7 @@ static enum operator_result send_letter(struct dead_letters *letters, const stru
     for (size_t attempt = 0; attempt < AW_COUNT_OF(GUESSED_LIMITS); attempt++) {
         size_t limit = GUESSED_LIMITS[attempt];
         struct letter letter;
-        compose(&letter, &letters->header_list, row, cause);
+        compose(&letter, letters, row, cause);
         cut_to_fit(&letter, known > 0 && known < limit ? known : limit);
         enum operator_result result =
             transaction_write(letters->transaction, &letter.outgoing, err);
@@ -132,7 +138,7 @@ enum operator_result dead_letter_write(struct dead_letters *letters, const struc
                                        struct aw_error *err)
 {
     const struct aw_error cause = without_secrets(err);
-    struct input *input = row->partition->input;
+    struct input *input = row->origin.input;
     struct aw_progress *progress = &row->partition->state.progress;
     bool counts = cause.kind != AW_ERROR_NO_MATCH;
     if (letters->job->dead_letter.topic == NULL) {
@@ -153,7 +159,7 @@ enum operator_result dead_letter_write(struct dead_letters *letters, const struc
         return result;
     log_throttled(&input->bad_record_log, LOG_LEVEL_WARNING,
                   "dead letter from %s partition %d at offset %" PRId64 ": %s", input->topic,
-                  row->partition->number, row->record->offset, cause.message);
+                  row->origin.partition, row->origin.offset, cause.message);
     input->metrics.bad_records[cause.kind]++;
     progress->bad_run = counts ? progress->bad_run + 1 : 0;
     return OPERATOR_DONE;

@@ -36,7 +36,8 @@ static void follow_inputs(struct discovery *discovery)
         struct input *input = consumer->inputs[i];
         if (input->state == INPUT_PRESENT && !input->is_retention_checked)
             check_retention(consumer, input);
-        if (input->state != INPUT_PRESENT || input->schemas != NULL || input == consumer->output)
+        if (input->state != INPUT_PRESENT || input->schemas != NULL || input == consumer->output ||
+            input == consumer->dead_letters)
             continue;
         input->schemas = catalog_open_input(discovery->catalog, input->settings, input->topic);
         if (input->settings->pattern != NULL)
@@ -106,12 +107,21 @@ bool discovery_subscribe(struct discovery *discovery, struct aw_error *err)
     size_t count = 0;
     for (size_t i = 0; i < consumer->input_count; i++) {
         const struct input *input = consumer->inputs[i];
-        if (!input_is_side(input) && input->partition_count > 0)
+        if (input_is_in_group(input) && input->partition_count > 0)
             topics[count++] = input->number;
     }
     discovery->is_subscribed = consumer->source->subscribe(consumer->source, topics, count, err);
     free(topics);
     return discovery->is_subscribed;
+}
+
+static const char *remedy_for_deletion(const struct consumer *consumer, const struct input *input)
+{
+    if (consumer->dead_letters != NULL)
+        return "replay again";
+    return input_is_side(input)
+               ? "start again, and to redo what was joined meanwhile use `avroweld reset`"
+               : "move its offsets with `avroweld reset JOB --to earliest --input TOPIC`";
 }
 
 bool discovery_handle_deletions(struct discovery *discovery, struct aw_error *err)
@@ -122,14 +132,10 @@ bool discovery_handle_deletions(struct discovery *discovery, struct aw_error *er
         if (input->state != INPUT_DELETED)
             continue;
         if (input->settings->pattern == NULL)
-            return AW_FAIL(
-                err, AW_ERROR_RUNTIME,
-                "topic %s was deleted, truncated or made again while it was read\n"
-                "  records may be lost; once it exists, %s",
-                input->topic,
-                input_is_side(input)
-                    ? "start again, and to redo what was joined meanwhile use `avroweld reset`"
-                    : "move its offsets with `avroweld reset JOB --to earliest --input TOPIC`");
+            return AW_FAIL(err, AW_ERROR_RUNTIME,
+                           "topic %s was deleted, truncated or made again while it was read\n"
+                           "  records may be lost; once it exists, %s",
+                           input->topic, remedy_for_deletion(consumer, input));
         log_write(LOG_LEVEL_WARNING,
                   "%s was deleted, with any records that were not read yet; a new topic of that "
                   "name is read from its start",

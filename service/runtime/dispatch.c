@@ -32,6 +32,7 @@ static bool begin_round(struct aw_scheduler *scheduler, const struct assignment 
     dispatch->needs_group_progress |= round.needs_group_progress;
     for (size_t i = 0; i < assignment->count; i++) {
         struct partition *partition = assignment->partitions[i];
+        partition->state.wanted &= !aw_progress_done(&partition->state.progress);
         if (partition->state.wanted != partition->open &&
             !(partition->open ? partition_close : partition_open)(partition, err))
             return false;

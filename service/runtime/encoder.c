@@ -69,7 +69,7 @@ enum operator_result encoder_encode(struct stream_operator *self, const struct r
     struct encoder *encoder = (struct encoder *)self;
     *result = (struct outgoing){
         .destination = TO_OUTPUT,
-        .origin = {row->partition->input->topic, row->partition->number, row->record->offset},
+        .origin = {row->origin.input->topic, row->origin.partition, row->origin.offset},
         .timestamp_ms = row->record->timestamp_ms,
         .key = row->key,
         .headers = row->headers.count > 0 ? surviving_headers(encoder, row) : row->headers,

@@ -22,7 +22,7 @@ bool group_follow_inputs(struct group *group)
     bool changed = false;
     for (size_t i = 0; i < group->consumer->input_count; i++) {
         struct input *input = group->consumer->inputs[i];
-        if (input_is_side(input))
+        if (!input_is_in_group(input))
             continue;
         if (i >= group->known_inputs)
             input->group_index = aw_group_progress_add(&group->progress, input->topic);
@@ -43,7 +43,7 @@ static bool read_committed(struct group *group, struct partition *const *partiti
     struct committed_query *queries = aw_allocate(total, sizeof *queries);
     size_t count = 0;
     for (size_t i = 0; i < total; i++) {
-        if (!input_is_side(partitions[i]->input))
+        if (input_is_in_group(partitions[i]->input))
             queries[count++].of = partition_id(partitions[i]);
     }
     bool read = source->read_committed(source, queries, count, stable, err);
@@ -81,7 +81,7 @@ bool group_check_ends(const struct group *group, struct aw_error *err)
 {
     for (size_t i = 0; i < group->consumer->partition_count; i++) {
         const struct partition *partition = group->consumer->partitions[i];
-        if (input_is_side(partition->input) || !partition->has_leader)
+        if (!input_is_in_group(partition->input) || !partition->has_leader)
             continue;
         const struct aw_progress *committed = group_committed(group, partition);
         if (committed->offset > partition->state.end && !aw_progress_done(committed))
@@ -116,7 +116,7 @@ static bool starts_at_earliest(const struct group *group, const struct input *in
 
 bool group_needs_first_commit(const struct group *group, const struct input *input)
 {
-    if (input_is_side(input) || input->partition_count == 0 ||
+    if (!input_is_in_group(input) || input->partition_count == 0 ||
         aw_group_progress_has_started(&group->progress, input->group_index))
         return false;
     /* A partition with no offset starts at earliest anyway, so that need not wait for a leader. */
@@ -187,7 +187,7 @@ uint64_t group_remaining(const struct group *group)
     uint64_t remaining = 0;
     for (size_t i = 0; i < group->consumer->partition_count; i++) {
         const struct partition *partition = group->consumer->partitions[i];
-        if (input_is_side(partition->input))
+        if (!input_is_in_group(partition->input))
             continue;
         int64_t committed = group_committed(group, partition)->offset;
         int64_t goal = group_goal(group, partition);

@@ -10,6 +10,7 @@
 #include "service/operators/join.h"
 #include "service/operators/last_rows.h"
 #include "service/operators/output_key.h"
+#include "service/operators/replay.h"
 #include "service/operators/unavailable.h"
 #include "service/operators/unwrap.h"
 #include "service/runtime/encoder.h"
@@ -25,9 +26,12 @@ enum aw_mode pipeline_mode(const struct job *job)
     return modes[job->mode];
 }
 
-static struct aw_scheduler *choose_scheduler(const struct job *job,
+static struct aw_scheduler *choose_scheduler(const struct consumer *consumer,
                                              const struct aw_group_progress *group)
 {
+    const struct job *job = consumer->job;
+    if (consumer->dead_letters != NULL)
+        return aw_arrival_scheduler();
     if (job->mode == JOB_APPEND)
         return aw_append_scheduler(group);
     return job->merge.order == JOB_ORDER_TIME ? aw_time_scheduler() : aw_arrival_scheduler();
@@ -38,6 +42,12 @@ static struct stream_operator **add(struct stream_operator **link, struct stream
 {
     *link = added;
     return &added->next;
+}
+
+static void add_first(struct pipeline *pipeline, struct stream_operator *added)
+{
+    added->next = pipeline->chain;
+    pipeline->chain = added;
 }
 
 /* `side` is NULL for the inputs' one chain, here and below. */
@@ -105,7 +115,9 @@ static struct stream_operator *build_join(const struct consumer *consumer,
             build_side(&builder, consumer->inputs[i], *side_count, SIDE_OF_THE_JOB);
         (*side_count)++;
     }
-    return join_create(builder, sides, *side_count, sink);
+    struct stream_operator *join = join_create(builder, sides, *side_count, sink);
+    join_sides(join)->timing.is_unordered = consumer->dead_letters != NULL;
+    return join;
 }
 
 struct pipeline pipeline_build(const struct consumer *consumer,
@@ -113,7 +125,7 @@ struct pipeline pipeline_build(const struct consumer *consumer,
                                struct transaction *transaction, struct state_folder *folder)
 {
     const struct job *job = consumer->job;
-    struct pipeline pipeline = {.scheduler = choose_scheduler(job, group),
+    struct pipeline pipeline = {.scheduler = choose_scheduler(consumer, group),
                                 .state = folder != NULL ? folder->state : aw_memory_state_create(),
                                 .folder = folder};
     bool rewrites_keys = job_reconciles_keys(job);
@@ -146,10 +158,10 @@ struct pipeline pipeline_build(const struct consumer *consumer,
     if (changes.last != NULL)
         link = add(link, changes.last);
     add(link, encoder);
-    if (builder.copartitioning != NULL) {
-        builder.copartitioning->next = pipeline.chain;
-        pipeline.chain = builder.copartitioning;
-    }
+    if (builder.copartitioning != NULL)
+        add_first(&pipeline, builder.copartitioning);
+    if (consumer->dead_letters != NULL)
+        add_first(&pipeline, replay_create(consumer));
     return pipeline;
 }
 

@@ -159,9 +159,13 @@ static bool connect_all(struct runtime *runtime)
     if ((!runtime->consumer.has_launched && !discovery_launch(&runtime->discovery, runtime->err)) ||
         setup->sink->open(setup->sink, runtime->err) != SINK_DONE)
         return false;
+    if (setup->check_output != NULL &&
+        !setup->check_output(setup->job, setup->sink->output_compaction, runtime->err))
+        return false;
     report_no_trouble(&runtime->report);
     catalog_allow_publishing(setup->catalog,
-                             !aw_group_progress_has_started(&runtime->group.progress, 0),
+                             !setup->replays &&
+                                 !aw_group_progress_has_started(&runtime->group.progress, 0),
                              setup->sink->output_compaction);
     runtime->state = PLANNING;
     return true;
@@ -413,7 +417,9 @@ static bool loop(struct runtime *runtime)
 static bool run(struct runtime *runtime)
 {
     const struct runtime_setup *setup = runtime->setup;
-    group_init(&runtime->group, &runtime->consumer, pipeline_mode(setup->job));
+    /* A replay's progress holds whatever mode the job has. */
+    group_init(&runtime->group, &runtime->consumer,
+               setup->replays ? AW_MODE_MERGE : pipeline_mode(setup->job));
     runtime->discovery = (struct discovery){.group = &runtime->group, .catalog = setup->catalog};
     runtime->transaction = (struct transaction){.sink = setup->sink,
                                                 .metrics = &runtime->report.metrics,
@@ -448,8 +454,8 @@ static bool run(struct runtime *runtime)
 bool runtime_run(const struct runtime_setup *setup, struct aw_error *err)
 {
     struct runtime runtime = {.setup = setup, .err = err};
-    bool finished =
-        consumer_init(&runtime.consumer, setup->job, setup->source, err) && run(&runtime);
+    bool finished = consumer_init(&runtime.consumer, setup->job, setup->source, err) &&
+                    (!setup->replays || consumer_replay(&runtime.consumer, err)) && run(&runtime);
     consumer_free(&runtime.consumer);
     return finished;
 }

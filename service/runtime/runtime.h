@@ -20,6 +20,9 @@ struct runtime_setup {
     struct state_folder
         *folder; /* open; or NULL, to keep the state in memory whatever the job says */
     bool until_end;
+    bool replays; /* the dead letters, in place of the inputs; with `until_end` */
+    /* May refuse the output, before anything is registered or written; or NULL. */
+    bool (*check_output)(const struct job *job, enum compaction compaction, struct aw_error *err);
     bool ends_process;       /* so a large state is not worth freeing */
     const atomic_bool *stop; /* set to have it commit and return; or NULL */
     void **stopped_by; /* gets the source's handle of a bad record that stops the job; or NULL */

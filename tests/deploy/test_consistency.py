@@ -39,6 +39,11 @@ def test_the_prometheus_rule_is_a_copy_of_the_alerts():
     assert load(copy)["spec"] == load("prometheus/alerts.yml"), f"run `make deploy/{copy}`"
 
 
+def test_the_autoscaler_does_not_take_missing_data_for_no_lag():
+    (trigger,) = load("kubernetes/components/autoscaling/scaled-object.yaml")["spec"]["triggers"]
+    assert trigger["metadata"]["ignoreNullValues"] == "false"
+
+
 def test_the_stateful_set_names_this_version():
     pod = load("kubernetes/base/statefulset.yaml")["spec"]["template"]["spec"]
     assert pod["containers"][0]["image"].split(":")[1] in run(BINARY, "--version").split()

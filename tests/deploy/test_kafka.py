@@ -9,7 +9,11 @@ from harness import record
 
 ORDER = record("Order", id="long")
 OPTIONAL = {right for right in strimzi_rights() if right[3] == "DESCRIBE_CONFIGS"}
-NEEDED = strimzi_rights() - OPTIONAL
+FOR_REPLAY = {
+    ("GROUP", "orders-all-avroweld-replay", "LITERAL", "READ"),
+    ("TOPIC", "orders.dead", "LITERAL", "READ"),
+}
+NEEDED = strimzi_rights() - OPTIONAL - FOR_REPLAY
 
 
 def test_the_script_grants_what_the_kafka_user_has(provisioned):
@@ -42,6 +46,7 @@ def test_the_script_creates_the_kafka_topics_and_can_be_repeated(provisioned, cl
         ("--bootstrap-server b --input --output a", "--input needs a value"),
         ("--bootstrap-server b --inptu a", "unknown option --inptu"),
         ("--bootstrap-server b --input a --name n", "--name and --principal go together"),
+        ("--bootstrap-server b --input-prefix a", "--input-prefix needs --name"),
         ("--bootstrap-server b --input a --partitions six", "--partitions must be 1 or more"),
     ],
 )
@@ -75,6 +80,55 @@ def test_each_right_is_needed_and_its_lack_is_reported(rig, cluster, right):
     job, _, dead = merge_with(strimzi_rights() - {right}, rig, cluster)
     assert "authoriz" in rig.run(job, status=1).stderr.lower()
     assert dead.read() == []
+
+
+def test_the_rights_suffice_to_replay_and_to_reset(rig, cluster):
+    job, out, dead = merge_with(strimzi_rights(), rig, cluster)
+    rig.run(job)
+    rig.command("replay", job)
+    assert [letter.data for letter in dead.read()] == [b"not Avro"] * 2
+    rig.command("reset", job, "--to", "earliest", "--execute")
+    rig.run(job)
+    assert sorted(order["id"] for order in out.values()) == [1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("right", sorted(FOR_REPLAY), ids="-".join)
+def test_a_replay_reports_a_right_that_it_lacks(rig, cluster, right):
+    job, _, _ = merge_with(strimzi_rights() - {right}, rig, cluster)
+    rig.run(job)
+    assert "authoriz" in rig.command("replay", job, status=1).stderr.lower()
+
+
+def test_a_replay_needs_force_if_it_cannot_tell_whether_the_output_is_compacted(rig, cluster):
+    job, _, _ = merge_with(NEEDED | FOR_REPLAY, rig, cluster)
+    assert "DescribeConfigs" in rig.command("replay", job, status=2).error
+    rig.command("replay", job, "--force")
+
+
+def test_the_script_grants_enough_for_a_table_of_a_pattern_with_a_partitioned_side(rig, cluster):
+    compacted = {"config": {"cleanup.policy": "compact"}}
+    orders, side = rig.topic("in.a", ORDER), rig.topic("side", ORDER, **compacted)
+    out = rig.topic("out", **compacted)
+    orders.send({"id": 1}, key=b"k")
+    side.send({"id": 2}, key=b"k")
+    job = rig.job(
+        [{"pattern": rig.prefix + r"in\..*"}],
+        out,
+        sides=[{"topic": side, "match": "key", "partitioned": True}],
+        enrich={"emit": "changes"},
+        state={"dir": str(rig.folder / "state")},
+        kafka=cluster.login(),
+    )
+    cluster.provision(
+        *("--name", job.settings["name"], "--principal", PRINCIPAL),
+        *("--input-prefix", rig.prefix + "in.", "--side", side.name, "--table-output", out.name),
+    )
+    log = rig.run(job).stderr
+    assert "authoriz" not in log.lower()
+    assert f"{orders.name} can lose rows to retention" in log
+    side.send({"id": 3}, key=b"k")
+    rig.run(job)
+    assert out.values() == [{"id": 1, "id_0": 2}, {"id": 1, "id_0": 3}]
 
 
 def test_a_merge_at_least_once_needs_no_transactional_id(rig, cluster):

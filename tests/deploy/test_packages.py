@@ -33,7 +33,9 @@ def test_the_package_runs_the_demo(built):
     run("dpkg-deb", "--extract", package, root)
     assert_demo_output(run(root / "usr/bin/avroweld", "demo", cwd="/"))
     assert (root / "usr/share/man/man1/avroweld.1.gz").exists()
-    assert "librdkafka1" in run("dpkg-deb", "--field", package, "Depends")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    for library in ("librdkafka1", "libpcre2-8", "libssl3", "librocksdb"):
+        assert library in depends
     version = run("dpkg-deb", "--field", package, "Version").strip()
     assert version in run(root / "usr/bin/avroweld", "--version").split()
     run("apt-get", "install", "--simulate", package)

@@ -138,3 +138,23 @@ def test_dead_letters_keep_their_headers_and_still_print(rig):
     assert (old["avroweld.offset"], new["avroweld.offset"]) == (b"0", b"1")
     for name in old.keys() - {"avroweld.offset", "avroweld.error"}:
         assert new[name] == old[name]
+
+
+def test_its_dead_letters_are_replayed_with_their_records_timestamps(rig):
+    web = rig.topic("web", record("Web", n="string"), 2, {"retention.ms": -1})
+    out, dead = rig.topic("out"), rig.topic("dead", partitions=2)
+    job = rig.job([{"topic": web, "cast": {"n": "int"}}], out, dead_letter={"topic": dead})
+    first_ms = 1_700_000_000_000
+    for n in range(1, 41):
+        web.enqueue({"n": "x" * n}, key=str(n), partition=n % 2, timestamp=first_ms + n)
+    web.send(BAD, partition=0, timestamp=first_ms)
+    rig.run(job, binary=RELEASED)
+    (expired,) = (letter for letter in dead.read() if letter.key == b"1")
+    web.delete_before(1, 1)
+
+    job.update(inputs=[{"topic": web, "compute": {"n": "length(n)"}}])
+    assert "the record is gone" in rig.command("replay", job).stderr
+    results = sorted((each.value["n"], each.timestamp, each.headers) for each in out.read())
+    assert results == [(1, expired.timestamp, [])] + [(n, first_ms + n, []) for n in range(2, 41)]
+    (again,) = (letter for letter in dead.read() if letter.header("avroweld.job"))
+    assert (again.data, again.header("avroweld.timestamp")) == (BAD, str(first_ms))

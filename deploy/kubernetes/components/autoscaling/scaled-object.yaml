@@ -22,4 +22,5 @@ spec:
       metadata:
         serverAddress: http://prometheus-operated.monitoring:9090
         query: sum(avroweld_lag_offsets{namespace="NAMESPACE", job="JOB"})
+        ignoreNullValues: "false" # or a failed scrape would read as no lag, and scale down
         threshold: "1000000" # offsets for each replica
