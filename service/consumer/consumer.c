@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "lib/base/memory.h"
 
@@ -190,7 +191,7 @@ AW_FLATTEN bool consumer_poll(struct consumer *consumer, int timeout_ms, bool *d
 
 static size_t share(size_t shared, size_t least, size_t open_count)
 {
-    return shared / open_count > least ? shared / open_count : least;
+    return MAX(shared / MAX(open_count, 1), least);
 }
 
 bool consumer_bound_queues(struct consumer *consumer, struct aw_error *err)
@@ -206,7 +207,7 @@ bool consumer_bound_queues(struct consumer *consumer, struct aw_error *err)
     /* Pausing throws away what was prefetched, so it must be rare: a partition may use the room
      * that others leave, and resumes only when nearly dry. */
     bool crowded = records >= SHARED_RECORDS / 2 || bytes >= SHARED_BYTES / 2;
-    for (size_t i = 0; open_count > 0 && i < consumer->partition_count; i++) {
+    for (size_t i = 0; i < consumer->partition_count; i++) {
         struct partition *partition = consumer->partitions[i];
         const struct aw_partition *state = &partition->state;
         if (!partition->open || (state->fetching && !crowded && !state->paused))

@@ -15,7 +15,7 @@ def test_help_and_version(rig):
     overview = rig.command("--help")
     assert overview.stderr == ""
     names = re.findall(r"^  ([a-z]+) ", overview.stdout, re.MULTILINE)
-    assert names == ["run", "plan", "try", "tail", "demo"]
+    assert names == ["run", "plan", "try", "tail", "reset", "replay", "demo"]
     for name in names:
         text = rig.command(name, "--help").stdout
         assert text.startswith(f"Usage: avroweld {name} ")

@@ -2,11 +2,9 @@
 
 import subprocess
 
-import yaml
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from harness import record
-from harness.manual import example
 from stack.kafka import kafka_java
 
 
@@ -25,23 +23,21 @@ def test_resetting_offsets_with_kafkas_tool_replays_from_there(rig):
     assert [order["id"] for order in out.values()] == [0, 1, 2, 1, 2]
 
 
-def test_a_second_job_retries_dead_letters(rig):
+def test_a_replay_follows_a_raised_limit(rig):
     web = rig.topic("orders.web", record("Web", id="long", card="string"))
     store = rig.topic("orders.store", record("Store", id="long", till="int"))
     out = rig.topic("orders.all", config={"max.message.bytes": 2000})
     dead = rig.topic("orders.dead")
-    rig.topic("orders.dead.again")
     web.send({"id": 1, "card": "x" * 3000})
     store.send({"id": 2, "till": 7})
-    rig.run(rig.job([web, store], out, dead_letter={"topic": dead}))
+    job = rig.job([web, store], out, dead_letter={"topic": dead})
+    rig.run(job)
     assert [letter.header("avroweld.reason") for letter in dead.read()] == ["too_large"]
     schema = out.schema()
 
     larger = ConfigEntry("max.message.bytes", "100000", incremental_operation=AlterConfigOpType.SET)
     change = ConfigResource("TOPIC", out.name, incremental_configs=[larger])
     rig.kafka.admin.incremental_alter_configs([change])[change].result()
-    text = example("operations.md", "name: orders-retry").replace("orders", f"{rig.prefix}orders")
-    retry = yaml.safe_load(text)
-    rig.run(rig.job(retry["inputs"], retry["output"], "retry", dead_letter=retry["dead_letter"]))
+    rig.command("replay", job)
     assert [order["id"] for order in out.values()] == [2, 1]
     assert out.schema() == schema
