@@ -51,14 +51,34 @@ static size_t longest_secret_at(const char *text)
     return longest;
 }
 
+static void add_secret(const char *secret)
+{
+    logger.secrets = aw_reallocate(logger.secrets, logger.secret_count + 1, sizeof(char *));
+    logger.secrets[logger.secret_count++] = aw_copy_text(secret);
+}
+
 void log_hide_secret(const char *secret)
 {
     if (secret == NULL || strlen(secret) < SHORTEST_SECRET)
         return;
     pthread_mutex_lock(&logger.lock);
-    if (longest_secret_at(secret) != strlen(secret)) {
-        logger.secrets = aw_reallocate(logger.secrets, logger.secret_count + 1, sizeof(char *));
-        logger.secrets[logger.secret_count++] = aw_copy_text(secret);
+    if (longest_secret_at(secret) != strlen(secret))
+        add_secret(secret);
+    pthread_mutex_unlock(&logger.lock);
+}
+
+void log_replace_secret(const char *retired, const char *secret)
+{
+    pthread_mutex_lock(&logger.lock);
+    /* Even if it is there already, as each holder retires its own copy. */
+    if (strlen(secret) >= SHORTEST_SECRET)
+        add_secret(secret);
+    for (size_t i = 0; retired != NULL && i < logger.secret_count; i++) {
+        if (strcmp(logger.secrets[i], retired) == 0) {
+            free(logger.secrets[i]);
+            logger.secrets[i] = logger.secrets[--logger.secret_count];
+            break;
+        }
     }
     pthread_mutex_unlock(&logger.lock);
 }

@@ -37,6 +37,10 @@ void log_write(enum log_level level, const char *format, ...) AW_PRINTF(2, 3);
 /* Has every later message mask this text, if it is four bytes or longer. It is copied. */
 void log_hide_secret(const char *secret);
 
+/* For secrets that expire, lest their list grow for ever: masks `secret`, and no longer `retired`,
+ * which is NULL or was given here before. */
+void log_replace_secret(const char *retired, const char *secret);
+
 /* The text as a message would show it, for other places that people read. Release with free(). */
 AW_MUST_USE char *log_sanitize(const char *text);
 

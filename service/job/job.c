@@ -12,6 +12,9 @@ void job_destroy(struct job *job)
 {
     if (job == NULL)
         return;
+    if (job->oauthbearer.tokens != job->registry.tokens)
+        oauth_destroy(job->oauthbearer.tokens);
+    oauth_destroy(job->registry.tokens);
     aw_arena_free(&job->arena);
     free(job);
 }

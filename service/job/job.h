@@ -5,6 +5,7 @@
 #include "lib/expr/expr.h"
 #include "lib/reconcile/reconcile.h"
 #include "service/base/log.h"
+#include "service/base/oauth.h"
 
 enum job_mode {
     JOB_MERGE,
@@ -194,6 +195,8 @@ struct job_registry {
     const char *username;
     const char *password;
     const char *token;
+    struct oauth_grant oauth;
+    struct oauth *tokens; /* of that grant; NULL without one */
     struct job_pairs headers;
     struct {
         const char *ca_file;
@@ -202,6 +205,13 @@ struct job_registry {
         const char *key_password;
     } tls;
     int64_t timeout_ms;
+};
+
+/* Kafka's SASL mechanism. */
+struct job_oauthbearer {
+    struct oauth *tokens;    /* may be the registry's; NULL unless the service must fetch them */
+    const char **extensions; /* names and values, in turn */
+    size_t extension_size;
 };
 
 /* Text that was not given and has no default is NULL. */
@@ -215,6 +225,7 @@ struct job {
     enum job_keys keys;
     struct job_pairs kafka; /* as spelled, less those that only repeat what the service sets, and
  with the assignor that the job needs, if any */
+    struct job_oauthbearer oauthbearer;
     struct job_registry registry;
     struct job_pairs vars;    /* secrets */
     struct job_input *inputs; /* the entries of `inputs`, then those of `sides` */

@@ -150,7 +150,7 @@ static bool read_property(struct kafka_reader *kafka, struct node *node)
     if (other != NULL && *value != '\0')
         return NODE_FAIL(node, err, "this is another name for `%s`\n  keep one of the two",
                          other->key);
-    if (!set_property(kafka, node, value))
+    if (!property_is_of_grant(node->key) && !set_property(kafka, node, value))
         return false;
     if (*value == '\0')
         return true;

@@ -2,6 +2,7 @@
 #include "lib/base/memory.h"
 #include "service/job/inject.h"
 #include "service/job/job.h"
+#include "service/job/oauth.h"
 #include "service/job/override.h"
 #include "service/job/registry.h"
 #include "service/job/section.h"
@@ -55,7 +56,7 @@ struct job *job_parse(struct aw_bytes text, const char *origin,
     const struct node *root = build_tree(&tree, text, origin, overrides, override_count, err);
     bool ok = root != NULL && job_read_section(&reader, setting_find(""), root, job) &&
               job_validate_registry(&reader, node_get(root, "registry")) &&
-              job_validate(&reader, root);
+              job_read_oauth(&reader, root) && job_validate(&reader, root);
     aw_arena_free(&tree);
     if (ok)
         return job;

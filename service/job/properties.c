@@ -1,5 +1,7 @@
 #include "service/job/properties.h"
 
+#include "service/base/text.h"
+
 #define OFF "false", "f", "0"
 #define ON "true", "t", "1"
 
@@ -89,5 +91,14 @@ enum setting_secrecy property_secrecy(const char *name)
         if (strstr(name, parts[i]) != NULL)
             return SETTING_SECRET;
     }
-    return strcmp(name, "sasl.username") == 0 ? SETTING_PRIVATE : SETTING_PUBLIC;
+    bool names_user = strcmp(name, "sasl.username") == 0 || strcmp(name, PROPERTY_CLIENT_ID) == 0;
+    return names_user ? SETTING_PRIVATE : SETTING_PUBLIC;
+}
+
+bool property_is_of_grant(const char *name)
+{
+    static const char *const names[] = {
+        PROPERTY_METHOD, PROPERTY_TOKEN_URL,  PROPERTY_CLIENT_ID, PROPERTY_CLIENT_SECRET,
+        PROPERTY_SCOPE,  PROPERTY_EXTENSIONS, PROPERTY_TOKEN_CA,  NULL};
+    return text_find_word(names, name) >= 0;
 }

@@ -20,3 +20,15 @@ const char *property_canonical_name(const char *name);
 const struct reserved_property *property_find_reserved(const char *name);
 
 enum setting_secrecy property_secrecy(const char *name);
+
+#define PROPERTY_METHOD "sasl.oauthbearer.method"
+#define PROPERTY_TOKEN_URL "sasl.oauthbearer.token.endpoint.url"
+#define PROPERTY_CLIENT_ID "sasl.oauthbearer.client.id"
+#define PROPERTY_CLIENT_SECRET "sasl.oauthbearer.client.secret"
+#define PROPERTY_SCOPE "sasl.oauthbearer.scope"
+#define PROPERTY_EXTENSIONS "sasl.oauthbearer.extensions"
+#define PROPERTY_TOKEN_CA "https.ca.location"
+
+/* Whether it is one of those. They have librdkafka's names, but only the service reads them, as
+ * some builds of librdkafka cannot fetch tokens. */
+bool property_is_of_grant(const char *name);

@@ -117,13 +117,14 @@ static bool check_authentication(const struct job_reader *reader, const struct n
     if (registry->username != NULL && strchr(registry->username, ':') != NULL)
         return NODE_FAIL(node, reader->err,
                          "a user name cannot hold `:`\n  put what follows it in `password`");
-    int ways = (registry->username != NULL) + (registry->token != NULL);
+    int ways = (registry->username != NULL) + (registry->token != NULL) +
+               (registry->oauth.token_url != NULL);
     for (size_t i = 0; i < registry->headers.count; i++)
         ways += strcasecmp(registry->headers.items[i].name, "Authorization") == 0;
     if (ways > 1)
         return NODE_FAIL(node, reader->err,
                          "there is more than one way to authenticate\n  keep one of `username` "
-                         "with `password`, `token`, and an Authorization header");
+                         "with `password`, `token`, `oauth`, and an Authorization header");
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include "service/base/text.h"
 #include "service/job/properties.h"
 #include "service/kafka/background_call.h"
+#include "service/kafka/oauthbearer.h"
 
 enum {
     COMPLAINT_SIZE = 512,
@@ -49,11 +50,25 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     log_write(level == LOG_DEBUG ? LOG_LEVEL_INFO : ours, "kafka: %s", text);
 }
 
+static void note_refused_token(struct client *client, const char *reason)
+{
+    bool follows_outage = oauthbearer_note_refusal(client->bearer);
+    /* A producer opens only after a consumer was let in, so the settings are not at fault. */
+    if (!follows_outage && rd_kafka_type(client->handle) == RD_KAFKA_CONSUMER)
+        aw_error_set(&client->refusal, AW_ERROR_RUNTIME,
+                     "the broker refused our OAuth token: %s\n"
+                     "  check that the listener offers OAUTHBEARER, and the issuer, audience, "
+                     "scope and extensions that it expects",
+                     reason);
+}
+
 static void on_error(rd_kafka_t *handle, int code, const char *reason, void *opaque)
 {
     (void)handle;
     struct client *client = opaque;
-    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION)
+    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && client->bearer != NULL)
+        note_refused_token(client, reason);
+    else if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION)
         aw_error_set(&client->refusal, AW_ERROR_RUNTIME,
                      "the broker refused our credentials: %s\n"
                      "  check the sasl.* settings under `kafka`; on Kafka 4, SCRAM needs "
@@ -110,10 +125,20 @@ static bool set_job_properties(rd_kafka_conf_t *conf, const struct job *job, rd_
         /* It is about what is produced, but a consumer would demand fetches of that size. */
         if (type == RD_KAFKA_CONSUMER && strcmp(pair->name, "message.max.bytes") == 0)
             continue;
-        if (!set_property(conf, pair->name, pair->value, err))
+        if (!property_is_of_grant(pair->name) && !set_property(conf, pair->name, pair->value, err))
             return false;
     }
     return true;
+}
+
+static bool supply_tokens(struct client *client, const struct job *job, struct aw_error *err)
+{
+    if (job->oauthbearer.tokens == NULL)
+        return true;
+    client->bearer = oauthbearer_start(client->handle, &job->oauthbearer, err);
+    if (client->bearer == NULL)
+        client_close(client);
+    return client->bearer != NULL;
 }
 
 bool client_open(struct client *client, const struct job *job, const struct client_recipe *recipe,
@@ -142,7 +167,7 @@ bool client_open(struct client *client, const struct job *job, const struct clie
         char why[COMPLAINT_SIZE];
         client->handle = rd_kafka_new(recipe->type, conf, why, sizeof why);
         if (client->handle != NULL)
-            return true;
+            return supply_tokens(client, job, err);
         aw_error_set(err, AW_ERROR_USAGE, "the settings under `kafka` cannot be used: %s", why);
     }
     rd_kafka_conf_destroy(conf);
@@ -171,6 +196,8 @@ void client_close(struct client *client)
 {
     if (client->handle == NULL)
         return;
+    oauthbearer_stop(client->bearer);
+    client->bearer = NULL;
     struct remains *remains = aw_allocate(1, sizeof *remains);
     *remains = (struct remains){client->handle, client->requests};
     client->handle = NULL;

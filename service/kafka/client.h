@@ -31,7 +31,8 @@ struct client_recipe {
 struct client {
     rd_kafka_t *handle;
     struct requests *requests;
-    int32_t known_broker; /* the id of one that was up at the last count of partitions */
+    struct oauthbearer *bearer; /* NULL unless we fetch its tokens */
+    int32_t known_broker;       /* the id of one that was up at the last count of partitions */
     /* Set, while the client is polled, when a broker refuses our credentials or we its certificate.
      */
     struct aw_error refusal;

@@ -1,6 +1,7 @@
 #include "service/registry/call.h"
 
 #include <curl/curl.h>
+#include <stdlib.h>
 
 #include "lib/base/json.h"
 #include "service/base/clock.h"
@@ -90,19 +91,23 @@ static void explain(enum registry_status status, const struct transport_reply *r
     enum aw_error_kind kind = is_refusal(status)               ? AW_ERROR_RUNTIME
                               : status == REGISTRY_UNAVAILABLE ? AW_ERROR_TRANSIENT
                                                                : AW_ERROR_SCHEMA;
-    const char *message = call_text(reply->body, "message");
+    const char *said = call_text(reply->body, "message");
+    /* Before it is cut, as a part of a token would not be masked. */
+    char *message = said != NULL ? log_sanitize(said) : NULL;
     if (reply->status == HTTP_OK)
         aw_error_set(err, kind, "the answer is not a schema registry's");
     else if (message != NULL && !is_refusal(status)) /* which may echo the credentials */
         aw_error_set(err, kind, "HTTP %ld, %.300s", reply->status, message);
     else
         aw_error_set(err, kind, "HTTP %ld", reply->status);
+    free(message);
 
     if (kind != AW_ERROR_SCHEMA && (reply->status == HTTP_OK || reply->status == HTTP_NOT_FOUND))
         aw_error_advise(err, "check registry.url and its path");
     else if (is_refusal(status))
-        aw_error_advise(err, "the credentials are refused: check registry.username and "
-                             "registry.password, or registry.token, and their rights");
+        aw_error_advise(err,
+                        "the credentials are refused: check registry.username and "
+                        "registry.password, registry.token or registry.oauth, and their rights");
 }
 
 static bool is_failure(enum registry_status status)

@@ -31,6 +31,7 @@ struct http_transport {
     struct aw_arena arena;
     CURLM *multi;
     struct curl_slist *headers;
+    struct oauth *tokens; /* or NULL */
     struct transfer transfers[TRANSPORT_WIDTH];
 };
 
@@ -222,12 +223,11 @@ static size_t collect(struct http_transport *http)
     return ended;
 }
 
-static void exchange(struct transport *transport, struct transport_exchange *exchanges,
+static void send_all(struct http_transport *http, struct transport_exchange *const *exchanges,
                      size_t count, const atomic_bool *interrupted)
 {
-    struct http_transport *http = (struct http_transport *)transport;
     for (size_t i = 0; i < count; i++)
-        send_request(http, &http->transfers[i], &exchanges[i]);
+        send_request(http, &http->transfers[i], exchanges[i]);
     size_t left = count;
     int running = 0;
     while (left > 0 && !atomic_load(interrupted) &&
@@ -240,6 +240,53 @@ static void exchange(struct transport *transport, struct transport_exchange *exc
         if (http->transfers[i].exchange != NULL)
             finish(http, &http->transfers[i], CURLE_ABORTED_BY_CALLBACK);
     }
+}
+
+/* Leaves in `exchanges` those that were answered with 401, and gives their count. */
+static size_t send_with_token(struct http_transport *http, struct transport_exchange **exchanges,
+                              size_t count, const atomic_bool *interrupted)
+{
+    struct oauth_token token;
+    if (!oauth_get(http->tokens, interrupted, &token, &exchanges[0]->error)) {
+        for (size_t i = 1; i < count; i++)
+            exchanges[i]->error = exchanges[0]->error;
+        return 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        curl_easy_setopt(http->transfers[i].easy, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(http->transfers[i].easy, CURLOPT_XOAUTH2_BEARER, token.text);
+    }
+    send_all(http, exchanges, count, interrupted);
+    size_t refused = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (exchanges[i]->reply.status == HTTP_UNAUTHORIZED)
+            exchanges[refused++] = exchanges[i];
+    }
+    if (refused > 0)
+        oauth_discard(http->tokens, token.text);
+    free(token.text);
+    return refused;
+}
+
+static void exchange(struct transport *transport, struct transport_exchange *exchanges,
+                     size_t count, const atomic_bool *interrupted)
+{
+    struct http_transport *http = (struct http_transport *)transport;
+    struct transport_exchange *pending[TRANSPORT_WIDTH];
+    for (size_t i = 0; i < count; i++)
+        pending[i] = &exchanges[i];
+    if (http->tokens == NULL || count == 0) {
+        send_all(http, pending, count, interrupted);
+        return;
+    }
+    /* A token can be revoked, or expire on its way: a 401 counts only for a new one. */
+    size_t refused = send_with_token(http, pending, count, interrupted);
+    for (size_t i = 0; i < refused; i++) {
+        json_decref(pending[i]->reply.body);
+        pending[i]->reply = (struct transport_reply){0};
+    }
+    if (refused > 0)
+        (void)send_with_token(http, pending, refused, interrupted);
 }
 
 static void destroy(struct transport *transport)
@@ -286,6 +333,7 @@ struct transport *transport_over_http(const struct job_registry *settings)
     http->base = (struct transport){settings->url, native_address(&http->arena, settings->url),
                                     exchange, destroy};
     curl_global_init(CURL_GLOBAL_DEFAULT);
+    http->tokens = settings->tokens;
     http->multi = curl_multi_init();
     /* By default it keeps connections for the transfers under way, which is often one. */
     curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)TRANSPORT_WIDTH);

@@ -4,6 +4,7 @@ import base64
 import re
 import ssl
 import subprocess
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -13,7 +14,9 @@ import trustme
 
 from harness import Rig, record
 from harness.kafka import Kafka
-from harness.proxy import refusal
+from harness.numbered import NumberedInput, assert_once_in_order
+from harness.oauth import CLIENT_ID, CLIENT_SECRET, SCOPE, TokenServer, json_answer
+from harness.proxy import down, refusal
 from harness.service import BINARY
 from harness.tls import broker_keystore
 from harness.web import Answer
@@ -25,6 +28,10 @@ TOKEN = "tk-8d41b6a0"
 SASL_PASSWORD = "sasl-52ce07d1"
 BASIC = base64.b64encode(f"weld:{PASSWORD}".encode()).decode()
 SECRETS = ["pw-3f9c", TOKEN, SASL_PASSWORD, BASIC]
+UNSIGNED_TOKENS = (
+    "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+    'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";'
+)
 
 
 @dataclass
@@ -163,6 +170,25 @@ def test_credentials_follow_no_redirect_to_another_server(rig, authority, kind):
     assert not any(header in request.headers for request in other.requests)
 
 
+@pytest.fixture
+def tokens(authority):
+    with closing(TokenServer(authority.server_context())) as server:
+        yield server
+
+
+def test_the_token_server_is_verified_like_the_registry(rig, authority, stranger, tokens):
+    proxy = rig.proxy(authority.server_context())
+    proxy.fault = tokens.guard
+    grant = tokens.grant | {"ca_file": str(stranger.ca_file)}
+    job, out = small_job(rig, registry=https_registry(proxy, authority, oauth=grant))
+    assert_refused(rig, job, out, "set registry.oauth.ca_file")
+    assert tokens.requests == []
+
+    job.update(registry={"oauth": tokens.grant})
+    rig.run(job)
+    assert out.await_values(1) == [{"n": 1}]
+
+
 @pytest.mark.xdist_group("secured-broker")
 class TestSecuredBroker:
     @pytest.fixture(scope="class")
@@ -173,13 +199,18 @@ class TestSecuredBroker:
             "ssl.truststore.type": "PEM",
             "ssl.truststore.location": authority.ca_file,
             "listener.name.ssl.ssl.client.auth": "required",
-            "sasl.enabled.mechanisms": "PLAIN",
+            "sasl.enabled.mechanisms": "PLAIN,OAUTHBEARER",
+            "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": UNSIGNED_TOKENS,
+            "listener.name.sasl_plaintext.sasl.enabled.mechanisms": "OAUTHBEARER",
+            "listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config": UNSIGNED_TOKENS,
+            "listener.name.sasl_plaintext.oauthbearer.connections.max.reauth.ms": 4000,
             "listener.name.sasl_ssl.plain.sasl.jaas.config": (
                 "org.apache.kafka.common.security.plain.PlainLoginModule required "
                 f'user_weld="{SASL_PASSWORD}";'
             ),
         }
-        with Cluster(folder, protocols=["SASL_SSL", "SSL"], properties=properties) as cluster:
+        protocols = ["SASL_SSL", "SASL_PLAINTEXT", "SSL"]
+        with Cluster(folder, protocols=protocols, properties=properties) as cluster:
             yield cluster
 
     @pytest.fixture
@@ -228,6 +259,109 @@ class TestSecuredBroker:
         assert_works_and_shows_no_secret(rig, job, out)
         key_line = settings["ssl.key.pem"].splitlines()[1]
         assert not any(key_line in each.stdout + each.stderr for each in rig.services)
+
+    @pytest.fixture
+    def bearer(self, sasl):
+        return sasl | {
+            "sasl.mechanism": "OAUTHBEARER",
+            "sasl.username": None,
+            "sasl.password": None,
+        }
+
+    @pytest.fixture
+    def oauth(self, bearer, tokens, authority):
+        return bearer | {
+            "sasl.oauthbearer.method": "oidc",
+            "sasl.oauthbearer.token.endpoint.url": tokens.grant["token_url"],
+            "sasl.oauthbearer.client.id": CLIENT_ID,
+            "sasl.oauthbearer.client.secret": CLIENT_SECRET,
+            "sasl.oauthbearer.scope": SCOPE,
+            "sasl.oauthbearer.extensions": "logicalCluster=lkc-1, identityPoolId=pool-2",
+            "https.ca.location": str(authority.ca_file),
+        }
+
+    def test_one_oauth_token_serves_every_client(self, rig, bearer, tokens, authority):
+        proxy = rig.proxy(authority.server_context())
+        proxy.fault = tokens.guard
+        source, out = rig.topic("in", record("R", n="int")), rig.topic("out")
+        source.send({"n": 1}, key=b"k")
+        job = rig.job(
+            [{"pattern": re.escape(source.name)}],
+            out,
+            # A topic that is both input and side takes a second reader.
+            sides=[{"topic": source, "match": "key", "rename": {"n": "last"}}],
+            kafka=bearer | {"debug": "security,conf"},
+            registry=https_registry(proxy, authority, oauth=tokens.grant),
+            log={"level": "debug"},
+        )
+        rig.run(job)
+        assert out.await_values(1) == [{"n": 1, "last": 1}]
+        assert rig.committed(job, source) == [1]
+        rig.command("plan", job, "--json")
+        rig.command("reset", job, "--to", "earliest", "--execute")
+        assert rig.committed(job, source) == [0]
+        assert len(tokens.requests) == 3
+        tokens.assert_no_secret(*(each.stdout + each.stderr for each in rig.services))
+
+    @pytest.fixture
+    def short_sessions(self, cluster, oauth):
+        """A listener that soon wants to see a token again."""
+        address = cluster.bootstrap("SASL_PLAINTEXT")
+        return oauth | {"bootstrap.servers": address, "security.protocol": "SASL_PLAINTEXT"}
+
+    def test_oauth_tokens_expire_mid_run_and_their_server_fails(self, rig, short_sessions, tokens):
+        tokens.stated_life_s = 2
+        source, out = NumberedInput(rig, "in", 2), rig.topic("out")
+        service = rig.start(rig.job([source.topic], out, kafka=short_sessions))
+        source.send(10)
+        out.await_values(10)
+        # Only now do they truly expire, which would have stopped a slow launch.
+        tokens.life_s, issued = 2, len(tokens.expiries)
+        service.wait_for(lambda: source.send(2) or len(tokens.expiries) > issued + 2, "renewals")
+
+        tokens.fault = down
+        service.await_log("warning: will try again: no OAuth token from .*HTTP 503")
+        service.wait_for(lambda: source.send(2) or "invalid_token" in service.stderr, "a refusal")
+        source.send(10)
+        tokens.life_s, tokens.stated_life_s, tokens.fault = 3600, None, None
+        out.await_values(sum(map(len, source.sent.values())))
+        pages = [service.get(path).text for path in ("/status", "/metrics")]
+        service.kill()
+        assert_once_in_order(out.read(), source)
+        tokens.assert_no_secret(*pages, service.stderr)
+
+    def test_an_oauth_token_that_the_broker_refuses_is_replaced(self, rig, short_sessions, tokens):
+        tokens.stated_life_s = 1
+        source, out = NumberedInput(rig, "in"), rig.topic("out")
+        service = rig.start(rig.job([source.topic], out, kafka=short_sessions))
+        source.send(10)
+        out.await_values(10)
+        answers = [json_answer(200, access_token=tokens.issue("other"), expires_in=3600)]
+        tokens.fault = lambda _: answers.pop() if answers else None
+        service.await_log("insufficient_scope")
+        source.send(10)
+        out.await_values(20)
+        service.kill()
+        assert_once_in_order(out.read(), source)
+
+    @pytest.mark.parametrize(
+        ("change", "cause"),
+        [
+            ({"client.secret": CLIENT_SECRET + "x"}, "invalid_client\n.*oauthbearer.client.secret"),
+            ({"scope": None}, "insufficient_scope.*\n.*issuer, audience, scope"),
+        ],
+        ids=["secret", "scope"],
+    )
+    def test_a_wrong_oauth_grant(self, rig, oauth, tokens, change, cause):
+        changed = {f"sasl.oauthbearer.{name}": value for name, value in change.items()}
+        job, out = small_job(rig, kafka=oauth | changed)
+        assert_refused(rig, job, out, cause)
+        tokens.assert_no_secret(rig.services[-1].stderr)
+
+    def test_a_token_server_that_is_down_at_launch(self, rig, oauth, tokens):
+        tokens.fault = down
+        job, out = small_job(rig, kafka=oauth)
+        assert_refused(rig, job, out, "cannot authenticate to Kafka: no OAuth token .*HTTP 503")
 
 
 @pytest.mark.uninstrumented

@@ -67,6 +67,24 @@ static void the_longest_secret_is_masked(void **state)
     free(text);
 }
 
+static void a_secret_is_masked_until_all_its_holders_retire_it(void **state)
+{
+    (void)state;
+    log_replace_secret(NULL, "first");
+    log_replace_secret(NULL, "first");
+    log_replace_secret("first", "second");
+    char *text = log_sanitize("first second");
+    assert_string_equal(text, "[hidden] [hidden]");
+    free(text);
+    log_replace_secret("second", "third");
+    log_replace_secret("first", "fourth");
+    text = log_sanitize("first second third fourth");
+    assert_string_equal(text, "first second [hidden] [hidden]");
+    free(text);
+    log_replace_secret("third", "");
+    log_replace_secret("fourth", "");
+}
+
 static void a_throttle_counts_what_it_leaves_out(void **state)
 {
     (void)state;
@@ -103,6 +121,7 @@ int main(void)
         cmocka_unit_test(users_text_cannot_forge_a_line),
         cmocka_unit_test(json_is_one_object_on_one_line),
         cmocka_unit_test(the_longest_secret_is_masked),
+        cmocka_unit_test(a_secret_is_masked_until_all_its_holders_retire_it),
         cmocka_unit_test(a_throttle_counts_what_it_leaves_out),
         cmocka_unit_test(the_kind_of_error_gives_the_exit_status),
     };

@@ -128,6 +128,78 @@ static void secrets_reach_neither_the_description_nor_the_log(void **state)
     job_destroy(job);
 }
 
+#define BEARER "kafka.security.protocol=sasl_ssl", "kafka.sasl.mechanisms=OAUTHBEARER"
+#define REGISTRY_GRANT                                                                             \
+    "registry.oauth.token_url=https://host/t", "registry.oauth.client_id=user0",                   \
+        "registry.oauth.client_secret=hush7"
+#define KAFKA_GRANT                                                                                \
+    "kafka.sasl.oauthbearer.token.endpoint.url=https://host/t",                                    \
+        "kafka.sasl.oauthbearer.client.id=user0", "kafka.sasl.oauthbearer.client.secret=hush8"
+
+static void kafka_has_its_own_grant_or_else_the_registrys(void **state)
+{
+    (void)state;
+    struct job *job = fixture_job(FIXTURE_JOB, SET(REGISTRY_GRANT));
+    assert_null(job->oauthbearer.tokens);
+    job_destroy(job);
+
+    job = fixture_job(FIXTURE_JOB,
+                      SET(REGISTRY_GRANT, BEARER, "kafka.enable.sasl.oauthbearer.unsecure.jwt=true",
+                          "kafka.sasl.oauthbearer.config=principal=me"));
+    assert_null(job->oauthbearer.tokens);
+    job_destroy(job);
+
+    job = fixture_job(FIXTURE_JOB, SET(REGISTRY_GRANT, BEARER));
+    assert_non_null(job->oauthbearer.tokens);
+    assert_ptr_equal(job->oauthbearer.tokens, job->registry.tokens);
+    job_destroy(job);
+
+    job = fixture_job(FIXTURE_JOB, SET(REGISTRY_GRANT, BEARER, KAFKA_GRANT,
+                                       "kafka.sasl.oauthbearer.extensions=a=1, b=2=3"));
+    assert_non_null(job->oauthbearer.tokens);
+    assert_ptr_not_equal(job->oauthbearer.tokens, job->registry.tokens);
+    assert_int_equal(job->oauthbearer.extension_size, 4);
+    assert_string_equal(job->oauthbearer.extensions[2], "b");
+    assert_string_equal(job->oauthbearer.extensions[3], "2=3");
+    json_t *description = job_describe(job);
+    char *text = json_dumps(description, 0);
+    assert_null(strstr(text, "hush"));
+    assert_null(strstr(text, "user0"));
+    free(text);
+    json_decref(description);
+    job_destroy(job);
+}
+
+static void a_grant_that_could_not_work_is_refused(void **state)
+{
+    (void)state;
+    fixture_refusal(FIXTURE_JOB, SET(BEARER), "no source of tokens");
+    fixture_refusal(FIXTURE_JOB, SET(KAFKA_GRANT), "applies only with");
+    fixture_refusal(FIXTURE_JOB, SET(BEARER, REGISTRY_GRANT, "kafka.sasl.oauthbearer.scope=s"),
+                    "`kafka.sasl.oauthbearer.token.endpoint.url` is missing");
+    fixture_refusal(FIXTURE_JOB, SET(BEARER, KAFKA_GRANT, "kafka.sasl.oauthbearer.method=x"),
+                    "expected `oidc`");
+    fixture_refusal(FIXTURE_JOB, SET(BEARER, KAFKA_GRANT, "kafka.sasl.oauthbearer.config=a=b"),
+                    "does not use this property");
+    fixture_refusal(FIXTURE_JOB,
+                    SET(BEARER, KAFKA_GRANT, "kafka.sasl.oauthbearer.extensions=auth=b"),
+                    "NAME=VALUE");
+    fixture_refusal(FIXTURE_JOB,
+                    SET(BEARER, KAFKA_GRANT, "kafka.sasl.oauthbearer.extensions=a=1,b"),
+                    "NAME=VALUE");
+    fixture_refusal(FIXTURE_JOB, SET(REGISTRY_GRANT, "registry.oauth.client_secret="),
+                    "`registry.oauth.client_secret` is missing");
+    fixture_refusal(FIXTURE_JOB, SET(REGISTRY_GRANT, "registry.token=abcd"), "more than one way");
+    fixture_refusal(FIXTURE_JOB, SET(REGISTRY_GRANT, "registry.oauth.token_url=host/t"),
+                    "must be an http");
+    fixture_refusal(FIXTURE_JOB, SET(REGISTRY_GRANT, "registry.oauth.token_url=http://a:b@host"),
+                    "no @");
+    fixture_refusal(FIXTURE_JOB,
+                    SET(REGISTRY_GRANT, "registry.oauth.token_url=http://host",
+                        "registry.oauth.ca_file=ca.pem"),
+                    "only to an https");
+}
+
 static void refusals_never_repeat_a_secret(void **state)
 {
     (void)state;
@@ -172,6 +244,8 @@ int main(void)
         cmocka_unit_test(librdkafka_checks_the_other_properties),
         cmocka_unit_test(credentials_move_out_of_the_url),
         cmocka_unit_test(secrets_reach_neither_the_description_nor_the_log),
+        cmocka_unit_test(kafka_has_its_own_grant_or_else_the_registrys),
+        cmocka_unit_test(a_grant_that_could_not_work_is_refused),
         cmocka_unit_test(refusals_never_repeat_a_secret),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
