@@ -10,7 +10,8 @@
  * removals: "", due time, reason, index, stamp and key -> ""
  * A key's versions are entries, the newest first, and one stands for as long as it is also its
  * record key's latest. Without history a key has one version, as a value that starts with the
- * stamp, and one that is retracted loses its value. */
+ * stamp, and one that is retracted loses its value. Most tables are matched by their record key,
+ * so a version in `matches` can then also be the one in `records` for the same key. */
 enum {
     BATCH = 32,
     STAMP_SIZE = 20,
@@ -37,6 +38,7 @@ struct version {
     struct aw_bytes other_key; /* its key in the other index */
     struct aw_bytes value;
     uint32_t schema_id;
+    bool is_in_both; /* it is stored by match alone */
 };
 
 static enum aw_event_key other_than(enum aw_event_key by)
@@ -124,10 +126,12 @@ static struct version read_at(struct aw_state_store *store, enum aw_event_key by
         if ((at = index->get(index, key).data) == NULL)
             return version;
         version.stamp.time = (int64_t)aw_unpack_number(&at);
-        version.stamp.partition = (int32_t)aw_unpack_number(&at);
+        uint64_t place = aw_unpack_number(&at);
+        version.stamp.partition = (int32_t)(place >> 1U);
+        version.is_in_both = (place & 1U) != 0;
         version.stamp.arrival = aw_unpack_number(&at);
     }
-    version.other_key = aw_unpack_bytes(&at);
+    version.other_key = version.is_in_both ? key : aw_unpack_bytes(&at);
     version.schema_id = (uint32_t)aw_unpack_number(&at);
     version.value = aw_unpack_bytes(&at);
     return version;
@@ -141,10 +145,11 @@ static void write_version(struct aw_state_store *store, enum aw_event_key by, st
     out->size = 0;
     if (!store->with_history) {
         aw_pack_number(out, (uint64_t)version->stamp.time);
-        aw_pack_number(out, (uint64_t)version->stamp.partition);
+        aw_pack_number(out, (uint64_t)version->stamp.partition << 1U | version->is_in_both);
         aw_pack_number(out, version->stamp.arrival);
     }
-    aw_pack_bytes(out, version->other_key);
+    if (!version->is_in_both)
+        aw_pack_bytes(out, version->other_key);
     aw_pack_number(out, version->schema_id);
     aw_pack_bytes(out, version->value);
     uint8_t room[STAMP_SIZE];
@@ -201,6 +206,9 @@ static void file_version(struct aw_state_store *store, enum aw_event_key by, str
                aw_bytes_equal(old->other_key, version->other_key)))
         plan_removal(store, earlier->stamp.time, NEEDLESS, AW_BY_RECORD, earlier->other_key,
                      earlier->stamp);
+    if (by == AW_BY_MATCH && is_newest && old->is_in_both)
+        write_version(store, AW_BY_RECORD, key,
+                      &(struct version){.stamp = old->stamp, .other_key = key});
     if (is_newest || store->with_history)
         write_version(store, by, key, version);
     if (is_newest && (by == AW_BY_MATCH ? version->value : version->other_key).data == NULL)
@@ -222,20 +230,35 @@ static void retract(struct aw_state_store *store, const struct version *old,
         plan_removal(store, held.stamp.time, NEEDLESS, AW_BY_MATCH, old->other_key, held.stamp);
 }
 
+static struct version newest_of_record(struct aw_state_store *store, struct aw_bytes key)
+{
+    struct version own = read_at(store, AW_BY_RECORD, key, AW_NEVER);
+    if (own.stamp.arrival != 0 || store->with_history)
+        return own;
+    struct version shared = read_at(store, AW_BY_MATCH, key, AW_NEVER);
+    return shared.is_in_both ? shared : own;
+}
+
 static void put(struct aw_state_store *store, const struct aw_side_record *record)
 {
     struct stamp stamp = {record->time < AW_NEVER ? record->time : AW_NEVER - 1, record->partition,
                           ++store->counts.arrivals};
     struct aw_bytes match = record->match.bytes;
     bool stands = record->value.data != NULL;
+    bool is_in_both = false;
     if (record->record_key.data != NULL) {
-        struct version old = read_at(store, AW_BY_RECORD, record->record_key, AW_NEVER);
+        struct version old = newest_of_record(store, record->record_key);
         bool is_newest = replaces(store, stamp, old.stamp);
         if (is_newest && old.other_key.data != NULL)
             retract(store, &old, record);
         stands &= is_newest;
-        file_version(store, AW_BY_RECORD, record->record_key,
-                     &(struct version){.stamp = stamp, .other_key = match}, &old);
+        is_in_both = stands && !store->with_history && match.data != NULL &&
+                     aw_bytes_equal(match, record->record_key) &&
+                     (old.stamp.arrival == 0 || old.is_in_both) &&
+                     replaces(store, stamp, read_at(store, AW_BY_MATCH, match, AW_NEVER).stamp);
+        if (!is_in_both)
+            file_version(store, AW_BY_RECORD, record->record_key,
+                         &(struct version){.stamp = stamp, .other_key = match}, &old);
     }
     if (match.data == NULL)
         return;
@@ -246,7 +269,8 @@ static void put(struct aw_state_store *store, const struct aw_side_record *recor
                               .other_key = record->record_key,
                               .value = stands || store->with_history ? record->value
                                                                      : (struct aw_bytes){0},
-                              .schema_id = record->schema_id};
+                              .schema_id = record->schema_id,
+                              .is_in_both = is_in_both};
     file_version(store, AW_BY_MATCH, match, &version, &old);
 }
 

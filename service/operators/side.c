@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "lib/avro/binary.h"
 #include "lib/base/memory.h"
 #include "lib/join/memory_state.h"
 #include "service/consumer/positions.h"
@@ -127,6 +128,22 @@ static enum operator_result make_event(struct side *side, const struct row *row,
                : OPERATOR_BAD;
 }
 
+/* A store on disk holds a record key that is also the match key only once. So a key of plain bytes
+ * takes the form that match.c gives a text. */
+AW_NEVER_INLINE static void spell_keys_as_matches(struct side *side, struct aw_side_record *events,
+                                                  size_t count)
+{
+    for (size_t i = 0; side->input->settings->key_format == JOB_KEY_BYTES && i < count; i++) {
+        struct aw_buffer *text = &side->key_texts[i];
+        if (events[i].record_key.data == NULL)
+            continue;
+        text->size = 0;
+        aw_write_long(1, text);
+        aw_write_bytes(events[i].record_key, text);
+        events[i].record_key = aw_buffer_bytes(text);
+    }
+}
+
 AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, struct row *rows,
                                                   size_t *count, struct aw_error *err)
 {
@@ -144,6 +161,8 @@ AW_FLATTEN static enum operator_result store_rows(struct stream_operator *self, 
         if (side->timed)
             note_if_late(side, &rows[done], &events[done]);
     }
+    if (side->state != NULL)
+        spell_keys_as_matches(side, events, done);
     aw_store_put_all(side->store, events, done);
     *count = done;
     return side->state == NULL || aw_state_check(side->state, err) ? result : OPERATOR_FAILED;

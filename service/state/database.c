@@ -7,12 +7,23 @@
 
 #include "lib/base/memory.h"
 #include "lib/join/packed.h"
+#include "lib/join/recent_values.h"
 
 enum {
     BLOOM_BITS_PER_KEY = 10,
     CACHE_SHARD_BITS = 2,
     MOST_OPEN_FILES = 512,
-    FIRST_LEVEL_BYTES = 512 * 1024 * 1024,
+    KEYS_PER_RESTART = 4,
+    INDEX_BLOCK_BYTES = 16 * 1024,
+    READ_AHEAD_BYTES = 128 * 1024,
+    /* Each batch is a sorted run, and a read asks every run. A load hardly reads, so its runs are
+     * left to gather, and are then merged in one pass. */
+    MOST_RUNS = 5,
+    MOST_RUNS_IN_A_LOAD = 32,
+    LOAD_WRITES_PER_READ = 8,
+    LOAD_WRITES_AT_LEAST = 1000,
+    /* To cache a block costs half as much as to read it, and most are not needed again. */
+    READS_PER_CACHED_READ = 8,
     MOST_LOG_BYTES = 1024 * 1024,
     MOST_MANIFEST_BYTES = 16 * 1024 * 1024,
     LOG_WARNINGS = 2,
@@ -26,7 +37,13 @@ struct database {
     rocksdb_cache_t *cache;
     rocksdb_options_t *options;
     rocksdb_readoptions_t *reading[DATABASE_ALL + 1];
+    rocksdb_readoptions_t *reading_past_cache;
     rocksdb_perfcontext_t *counts;
+    struct aw_recent_values recent;
+    uint64_t read_calls;
+    uint64_t keys_read; /* since the last batch, as the next */
+    uint64_t keys_written;
+    bool is_loading;
 
     rocksdb_t *rocks;
     rocksdb_column_family_handle_t *family;
@@ -98,9 +115,11 @@ static void set_table_options(rocksdb_options_t *options, rocksdb_cache_t *cache
     rocksdb_block_based_options_set_block_cache(table, cache);
     rocksdb_block_based_options_set_filter_policy(
         table, rocksdb_filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
+    rocksdb_block_based_options_set_block_restart_interval(table, KEYS_PER_RESTART);
     rocksdb_block_based_options_set_whole_key_filtering(table, false);
     rocksdb_block_based_options_set_index_type(
         table, rocksdb_block_based_table_index_type_two_level_index_search);
+    rocksdb_block_based_options_set_metadata_block_size(table, INDEX_BLOCK_BYTES);
     rocksdb_block_based_options_set_partition_filters(table, true);
     rocksdb_block_based_options_set_cache_index_and_filter_blocks(table, true);
     rocksdb_options_set_block_based_table_factory(options, table);
@@ -115,8 +134,12 @@ static rocksdb_options_t *create_options(rocksdb_cache_t *cache)
         options, rocksdb_slicetransform_create(NULL, keep_nothing, take_prefix, has_prefix,
                                                has_prefix, name_prefix));
     rocksdb_options_set_compression(options, rocksdb_no_compression);
-    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, true);
-    rocksdb_options_set_max_bytes_for_level_base(options, FIRST_LEVEL_BYTES);
+    rocksdb_options_set_compaction_style(options, rocksdb_universal_compaction);
+    rocksdb_options_set_level0_file_num_compaction_trigger(options, MOST_RUNS);
+    /* These would hold up writes to a memtable, and fill the log with warnings. */
+    rocksdb_options_set_level0_slowdown_writes_trigger(options, MOST_OPEN_FILES);
+    rocksdb_options_set_level0_stop_writes_trigger(options, MOST_OPEN_FILES);
+    rocksdb_options_compaction_readahead_size(options, READ_AHEAD_BYTES);
     rocksdb_options_set_max_open_files(options, MOST_OPEN_FILES);
     rocksdb_options_set_max_manifest_file_size(options, MOST_MANIFEST_BYTES);
     rocksdb_options_set_manifest_preallocation_size(options, 0);
@@ -127,14 +150,15 @@ static rocksdb_options_t *create_options(rocksdb_cache_t *cache)
     return options;
 }
 
-struct database *database_create(const char *path, size_t cache_bytes, struct aw_error *failure)
+struct database *database_create(const char *path, size_t block_bytes, size_t value_bytes,
+                                 struct aw_error *failure)
 {
     struct database *database = aw_allocate(1, sizeof *database);
     database->path = aw_copy_text(path);
     database->batch_path = aw_format_text("%s/avroweld.batch", path);
     database->failure = failure;
     rocksdb_lru_cache_options_t *cache = rocksdb_lru_cache_options_create();
-    rocksdb_lru_cache_options_set_capacity(cache, cache_bytes);
+    rocksdb_lru_cache_options_set_capacity(cache, block_bytes);
     rocksdb_lru_cache_options_set_num_shard_bits(cache, CACHE_SHARD_BITS);
     database->cache = rocksdb_cache_create_lru_opts(cache);
     rocksdb_lru_cache_options_destroy(cache);
@@ -143,6 +167,9 @@ struct database *database_create(const char *path, size_t cache_bytes, struct aw
     database->reading[DATABASE_ALL] = rocksdb_readoptions_create();
     rocksdb_readoptions_set_prefix_same_as_start(database->reading[DATABASE_SAME_PREFIX], true);
     rocksdb_readoptions_set_total_order_seek(database->reading[DATABASE_ALL], true);
+    database->reading_past_cache = rocksdb_readoptions_create();
+    rocksdb_readoptions_set_fill_cache(database->reading_past_cache, false);
+    aw_recent_values_init(&database->recent, value_bytes);
     database->counts = rocksdb_perfcontext_create();
     rocksdb_set_perf_level(rocksdb_enable_count);
     return database;
@@ -165,6 +192,8 @@ static void close_rocks(struct database *database)
     rocksdb_column_family_handle_destroy(database->family);
     rocksdb_close(database->rocks);
     database->rocks = NULL;
+    database->is_loading = false;
+    aw_recent_values_clear(&database->recent);
 }
 
 void database_destroy(struct database *database)
@@ -173,6 +202,8 @@ void database_destroy(struct database *database)
     rocksdb_perfcontext_destroy(database->counts);
     rocksdb_readoptions_destroy(database->reading[DATABASE_SAME_PREFIX]);
     rocksdb_readoptions_destroy(database->reading[DATABASE_ALL]);
+    rocksdb_readoptions_destroy(database->reading_past_cache);
+    aw_recent_values_free(&database->recent);
     rocksdb_options_destroy(database->options);
     rocksdb_cache_destroy(database->cache);
     free(database->batch_path);
@@ -217,22 +248,37 @@ void database_get_all(struct database *database, const struct aw_bytes *keys, si
     size_t sizes[DATABASE_MOST_KEYS];
     rocksdb_pinnableslice_t *found[DATABASE_MOST_KEYS];
     char *statuses[DATABASE_MOST_KEYS];
+    size_t places[DATABASE_MOST_KEYS];
+    size_t asked = 0;
     for (size_t i = 0; i < count; i++) {
-        starts[i] = (const char *)keys[i].data;
-        sizes[i] = keys[i].size;
+        aw_recent_values_prefetch(&database->recent, keys[i]);
         values[i] = (struct aw_bytes){0};
     }
-    if (count == 0 || has_failed(database))
+    for (size_t i = 0; i < count && !has_failed(database); i++) {
+        values[i] = aw_recent_values_find(&database->recent, keys[i], arena);
+        if (values[i].data != NULL)
+            continue;
+        starts[asked] = (const char *)keys[i].data;
+        sizes[asked] = keys[i].size;
+        places[asked++] = i;
+    }
+    if (asked == 0)
         return;
-    rocksdb_batched_multi_get_cf(database->rocks, database->reading[DATABASE_SAME_PREFIX],
-                                 database->family, count, starts, sizes, found, statuses, false);
-    for (size_t i = 0; i < count; i++) {
+    database->keys_read += asked;
+    const rocksdb_readoptions_t *reading = database->read_calls++ % READS_PER_CACHED_READ == 0
+                                               ? database->reading[DATABASE_SAME_PREFIX]
+                                               : database->reading_past_cache;
+    rocksdb_batched_multi_get_cf(database->rocks, reading, database->family, asked, starts, sizes,
+                                 found, statuses, false);
+    for (size_t i = 0; i < asked; i++) {
         note(database, statuses[i]);
         if (found[i] == NULL)
             continue;
-        const char *value = rocksdb_pinnableslice_value(found[i], &values[i].size);
-        values[i].data = (const uint8_t *)aw_arena_copy_span(arena, value, values[i].size);
+        struct aw_bytes *value = &values[places[i]];
+        const char *pinned = rocksdb_pinnableslice_value(found[i], &value->size);
+        value->data = (const uint8_t *)aw_arena_copy_span(arena, pinned, value->size);
         rocksdb_pinnableslice_destroy(found[i]);
+        aw_recent_values_add(&database->recent, keys[places[i]], *value);
     }
 }
 
@@ -255,6 +301,7 @@ struct aw_entry database_seek(struct database *database, enum database_reach rea
 {
     if (has_failed(database))
         return (struct aw_entry){0};
+    database->keys_read++;
     if (database->cursors[reach] == NULL)
         database->cursors[reach] =
             rocksdb_create_iterator(database->rocks, database->reading[reach]);
@@ -284,6 +331,8 @@ void database_write(struct database *database, struct aw_bytes key, struct aw_by
     char *status = NULL;
     if (has_failed(database))
         return;
+    database->keys_written++;
+    aw_recent_values_remove(&database->recent, key);
     if (value.data != NULL)
         rocksdb_sstfilewriter_put(database->batch, (const char *)key.data, key.size,
                                   (const char *)value.data, value.size, &status);
@@ -306,6 +355,22 @@ static void ingest(struct database *database)
     note(database, status);
 }
 
+static void pace_compaction(struct database *database)
+{
+    bool is_loading =
+        database->keys_written >= LOAD_WRITES_AT_LEAST + database->keys_read * LOAD_WRITES_PER_READ;
+    database->keys_written = database->keys_read = 0;
+    if (is_loading == database->is_loading || has_failed(database))
+        return;
+    database->is_loading = is_loading;
+    const char *name = "level0_file_num_compaction_trigger";
+    char *runs = aw_format_text("%d", is_loading ? MOST_RUNS_IN_A_LOAD : MOST_RUNS);
+    char *status = NULL;
+    rocksdb_set_options(database->rocks, 1, &name, (const char *const *)&runs, &status);
+    note(database, status);
+    free(runs);
+}
+
 void database_end_batch(struct database *database, const uint32_t *dropped, size_t count)
 {
     database_release(database);
@@ -317,6 +382,7 @@ void database_end_batch(struct database *database, const uint32_t *dropped, size
                                            (const char *)&until, sizeof until, &status);
         note(database, status);
     }
+    pace_compaction(database);
     if (!has_failed(database))
         ingest(database);
     rocksdb_sstfilewriter_destroy(database->batch);
@@ -335,8 +401,10 @@ void database_end_batch(struct database *database, const uint32_t *dropped, size
 struct database_usage database_usage(struct database *database)
 {
     struct database_usage usage = {
-        .memory_bytes = rocksdb_cache_get_usage(database->cache),
-        .cache_hits = rocksdb_perfcontext_metric(database->counts, rocksdb_block_cache_hit_count),
+        .memory_bytes =
+            rocksdb_cache_get_usage(database->cache) + aw_recent_values_bytes(&database->recent),
+        .cache_hits = rocksdb_perfcontext_metric(database->counts, rocksdb_block_cache_hit_count) +
+                      database->recent.hits,
         .cache_misses = rocksdb_perfcontext_metric(database->counts, rocksdb_block_read_count),
     };
     if (database->rocks != NULL)

@@ -15,16 +15,17 @@ enum {
 struct database_usage {
     uint64_t disk_bytes;
     uint64_t memory_bytes;
-    uint64_t cache_hits; /* of blocks, as the next */
-    uint64_t cache_misses;
+    uint64_t cache_hits;   /* of blocks and of values */
+    uint64_t cache_misses; /* of blocks */
 };
 
 /* The first call that fails sets `*failure`. Later ones then do nothing, and reads find nothing. */
 struct database;
 
-/* Opens nothing yet. Copies `path`, and borrows `failure`. */
-AW_MUST_USE struct database *database_create(const char *path, size_t cache_bytes,
-                                             struct aw_error *failure);
+/* Opens nothing yet. The sizes are those of its two caches. Copies `path`, and borrows `failure`.
+ */
+AW_MUST_USE struct database *database_create(const char *path, size_t block_bytes,
+                                             size_t value_bytes, struct aw_error *failure);
 void database_destroy(struct database *database);
 
 void database_open(struct database *database);

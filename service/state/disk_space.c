@@ -5,6 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "lib/join/key_order.h"
 #include "lib/join/packed.h"
 
 enum {
@@ -83,9 +84,20 @@ static bool may_be_saved(const struct disk_space *space, struct aw_bytes key)
     return (*word & bits) == bits;
 }
 
+static void prefetch_filter(const struct disk_space *space, const struct aw_bytes *keys,
+                            size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; space->is_filtered && i < count; i++) {
+        if (keys[i].data != NULL)
+            __builtin_prefetch(filter_word(space, keys[i], &bits));
+    }
+}
+
 static void prefetch(struct aw_space *self, const struct aw_bytes *keys, size_t count)
 {
     struct disk_space *space = (struct disk_space *)self;
+    prefetch_filter(space, keys, count);
     space->changes->prefetch(space->changes, keys, count);
     if (space->number == 0 || space->kind != AW_SPACE_VALUES)
         return;
@@ -353,11 +365,6 @@ void disk_space_free(struct disk_space *space)
     aw_buffer_free(&space->gap.until);
 }
 
-static int compare_packed_keys(const void *a, const void *b)
-{
-    return aw_bytes_compare(*(const struct aw_bytes *)a, *(const struct aw_bytes *)b);
-}
-
 static void write_key(struct disk_space *space, struct aw_bytes key)
 {
     struct database *database = space->shared->database;
@@ -383,24 +390,18 @@ void disk_space_write(struct disk_space *space)
 {
     struct aw_buffer cursor = {0};
     struct aw_buffer keys = {0};
-    struct aw_buffer list = {0};
     while (space->changes->walk(space->changes, &cursor, &keys))
         continue;
-    for (const uint8_t *at = keys.data; keys.size > 0 && at < keys.data + keys.size;) {
-        struct aw_bytes packed = {at, 0};
-        (void)aw_unpack_bytes(&at);
-        packed.size = (size_t)(at - packed.data);
-        aw_buffer_append(&list, &packed, sizeof packed);
-    }
-    struct aw_bytes *sorted = (void *)list.data;
-    size_t count = list.size / sizeof *sorted;
-    if (count > 0)
-        qsort(sorted, count, sizeof *sorted, compare_packed_keys);
+    size_t count = 0;
+    struct aw_sorted_key *sorted = aw_key_order_sort(aw_buffer_bytes(&keys), &count);
     for (size_t first = 0; first < count; first += CHUNK) {
         size_t size = count - first < CHUNK ? count - first : CHUNK;
         struct aw_bytes chunk[CHUNK];
+        for (size_t i = first + CHUNK; i < first + 2 * (size_t)CHUNK && i < count; i++)
+            __builtin_prefetch(sorted[i].packed);
         for (size_t i = 0; i < size; i++)
-            chunk[i] = aw_unpack_bytes(&sorted[first + i].data);
+            chunk[i] = aw_unpack_bytes(&sorted[first + i].packed);
+        prefetch_filter(space, chunk, size);
         space->changes->prefetch(space->changes, chunk, size);
         for (size_t i = 0; i < size; i++)
             write_key(space, chunk[i]);
@@ -409,5 +410,5 @@ void disk_space_write(struct disk_space *space)
     space->is_changed = false;
     aw_buffer_free(&cursor);
     aw_buffer_free(&keys);
-    aw_buffer_free(&list);
+    free(sorted);
 }

@@ -10,9 +10,10 @@
 
 enum {
     /* Of the memory, in sixteenths. The rest is for sorting the changes. */
-    CACHE_SHARE = 9,
+    BLOCKS_SHARE = 5,
+    VALUES_SHARE = 3,
     CHANGES_SHARE = 4,
-    FILTER_SHARE = 1,
+    FILTER_SHARE = 2,
     LEAST_MEMORY_BYTES = 1024 * 1024,
     MOST_FILTER_BYTES = 256 * 1024 * 1024,
     /* A save holds up the records for as long as it takes. */
@@ -94,7 +95,8 @@ struct aw_state *disk_state_create(const char *path, size_t memory_bytes)
     state->base.destroy = destroy;
     state->changes = aw_memory_state_create();
     state->most_changes_bytes = MIN(whole / 16 * CHANGES_SHARE, MOST_CHANGES_BYTES);
-    state->shared.database = database_create(path, whole / 16 * CACHE_SHARE, &state->base.failure);
+    state->shared.database = database_create(path, whole / 16 * BLOCKS_SHARE,
+                                             whole / 16 * VALUES_SHARE, &state->base.failure);
     state->shared.release_count = 1;
     state->shared.filter_words =
         MIN(whole / 16 * FILTER_SHARE, MOST_FILTER_BYTES) / sizeof(uint64_t);

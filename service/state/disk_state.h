@@ -7,7 +7,7 @@
 
 enum {
     /* Raise it with any change to what is stored in a state, by whichever file. */
-    DISK_STATE_FORMAT = 2
+    DISK_STATE_FORMAT = 3
 };
 
 /* Call disk_state_load or disk_state_wipe next. `path` is a folder that nothing else uses. */

@@ -221,6 +221,49 @@ static void deleting_everything_leaves_nothing_on_disk(void **state)
     }
 }
 
+static void a_record_key_that_is_its_match_is_stored_once(void **state)
+{
+    (void)state;
+    struct aw_store *store = stores_create(false);
+    put(store, 0, 10, 1, 1, 100);
+    put(store, 0, 20, 1, 1, 200);
+    assert_int_equal(versions_on_disk(false, 1), 1);
+    put(store, 0, 30, 1, 2, 300);
+    put(store, 1, 15, 3, 1, 400); /* older than its key's last, which no match shows any more */
+    assert_int_equal(value_at(store, 1, 0), 300);
+    assert_int_equal(value_at(store, 3, 0), NONE);
+    aw_store_destroy(store);
+}
+
+static void keys_that_mostly_match_themselves_are_as_in_memory(void **state)
+{
+    (void)state;
+    enum {
+        KEYS = 4
+    };
+    for (unsigned seed = 0; seed < 300; seed++) {
+        model_seed(seed);
+        struct aw_store *disk = stores_create(false);
+        struct aw_store *memory = aw_store_create(false);
+        for (int32_t step = 0; step < 24; step++) {
+            int32_t key = model_random(KEYS);
+            struct model_event event = {step + model_random(8), key, key, step};
+            if (model_random(4) == 0)
+                event.match = model_random(KEYS);
+            else if (model_random(6) == 0)
+                event.match = event.value = NONE;
+            int32_t partition = model_random(2);
+            model_put(disk, partition, event);
+            model_put(memory, partition, event);
+            for (int32_t match = 0; match < KEYS; match++)
+                assert_int_equal(value_at(disk, match, 0), value_at(memory, match, 0));
+            assert_int_equal(aw_store_keys(disk), aw_store_keys(memory));
+        }
+        aw_store_destroy(disk);
+        aw_store_destroy(memory);
+    }
+}
+
 static void a_long_signal_stays_flat_on_disk(void **state)
 {
     (void)state;
@@ -253,6 +296,8 @@ int main(void)
     const struct CMUnitTest of_disk[] = {
         cmocka_unit_test(deleting_everything_leaves_nothing_on_disk),
         cmocka_unit_test(a_long_signal_stays_flat_on_disk),
+        cmocka_unit_test(a_record_key_that_is_its_match_is_stored_once),
+        cmocka_unit_test(keys_that_mostly_match_themselves_are_as_in_memory),
     };
     return STORES_RUN_ON_BOTH(tests) + cmocka_run_group_tests(of_memory, NULL, NULL) +
            cmocka_run_group_tests(of_disk, stores_go_to_disk, stores_leave_disk);
