@@ -45,8 +45,8 @@ def launch_native(native: Native, run: Run) -> Iterator[Running]:
 
 
 @contextmanager
-def launch_streams(stack: Stack, run: Run) -> Iterator[Running]:
-    command = [*java_command("ChangesJob"), str(run.description)]
+def launch_streams(stack: Stack, heap_mib: int, run: Run) -> Iterator[Running]:
+    command = [*java_command("ChangesJob", heap_mib), str(run.description)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
 
         def internal_bytes() -> int:

@@ -9,8 +9,8 @@ LABEL_WIDTH = 200
 LONGEST_BAR = 470
 ROW = 20
 TOP = 56
-COLOURS = {"avroweld": "#0b6bcb", "copy": "#9aa4af", "streams": "#d9822b"}
-NAMES = {"avroweld": "avroweld", "copy": "bare copy", "streams": "Kafka Streams"}
+COLOURS = {"avroweld": "#0b6bcb", "copy": "#9aa4af", "streams": "#d9822b", "flink": "#d9822b"}
+NAMES = {"avroweld": "avroweld", "copy": "bare copy", "streams": "Kafka Streams", "flink": "Flink"}
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:
@@ -18,10 +18,9 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
 
 
 def bar(y: int, contender: str, rate: float, fastest: float) -> Iterator[str]:
-    program, _, version = contender.partition("@")
+    program = contender.partition("@")[0]
     length = rate / fastest * LONGEST_BAR
-    label = f"{NAMES[program]}, {version}" if version else NAMES[program]
-    yield text(LABEL_WIDTH - 8, y + 12, label, 'text-anchor="end"')
+    yield text(LABEL_WIDTH - 8, y + 12, NAMES[program], 'text-anchor="end"')
     yield (
         f'<rect x="{LABEL_WIDTH}" y="{y}" width="{length:.0f}" height="{ROW - 5}" '
         f'fill="{COLOURS[program]}"/>'
@@ -30,11 +29,12 @@ def bar(y: int, contender: str, rate: float, fastest: float) -> Iterator[str]:
 
 
 def draw(results: Results) -> str:
+    version, best = results.versions[0], results.best_peers()
     rates = {
         case: {
             name: 1 / results.per_record(case, name, "cpu_s")
-            for name in results.samples[case]
-            if name.partition("@")[0] in NAMES
+            for name in (f"avroweld@{version}", f"copy@{version}", best.get(case, ""))
+            if name in results.samples[case]
         }
         for case in THROUGHPUT_CASES
         if case in results.samples
@@ -42,7 +42,7 @@ def draw(results: Results) -> str:
     fastest = max((rate for case in rates.values() for rate in case.values()), default=1)
     parts = [
         text(12, 22, "Thousands of records per CPU-second", 'font-size="15" font-weight="bold"'),
-        text(12, 40, "Medians; longer is better. The versions are librdkafka's."),
+        text(12, 40, f"Medians; longer is better. librdkafka {version}; the better of two peers."),
     ]
     y = TOP
     for case, contenders in rates.items():

@@ -2,8 +2,10 @@
 
 import json
 import os
+import select
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +15,21 @@ from typing import Protocol, Self
 from bench.workloads import PROGRAMS, Figures, Run
 from harness.service import BINARY, ROOT
 
-JVM_OPTIONS = ["-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"]
+JVM_OPTIONS = [
+    "-XX:+UseParallelGC",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-Djava.net.preferIPv4Stack=true",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+]
+# The peers of each case, with the least heap at which they are not slower.
+HEAP_MIB = {
+    "merge": {"streams": 512, "flink": 512},
+    "enrich": {"streams": 1024, "flink": 1024},
+    "cdc": {"streams": 512, "flink": 512},
+    "far": {"streams": 512, "flink": 512},
+    "changes": {"streams": 2048},
+}
+PEERS = ("streams", "flink")
 KIB_PER_MIB = 1024
 LONGEST_RUN_S = 240
 RELEASED = os.environ.get("AVROWELD_RELEASED", ROOT / "build/released/avroweld")
@@ -74,11 +90,11 @@ class Native:
 
     def finish(self, run: Run) -> Figures:
         # GNU time, because a child of this process would inherit its peak memory.
-        usage = run.description.with_name("usage")
-        timer = ["time", "--format=%U %S %e %M", f"--output={usage}"]
-        limit = ["timeout", "--foreground", "--kill-after=10", str(LONGEST_RUN_S)]
-        run_quietly([*timer, *limit, *self.command(run, "--until-end")])
-        user, system, wall, peak = map(float, usage.read_text().split())
+        with tempfile.NamedTemporaryFile() as usage:
+            timer = ["time", "--format=%U %S %e %M", f"--output={usage.name}"]
+            limit = ["timeout", "--foreground", "--kill-after=10", str(LONGEST_RUN_S)]
+            run_quietly([*timer, *limit, *self.command(run, "--until-end")])
+            user, system, wall, peak = map(float, usage.read().split())
         return {"cpu_s": user + system, "wall_s": wall, "rss_mib": peak / KIB_PER_MIB}
 
     @contextmanager
@@ -101,9 +117,12 @@ def run_quietly(command: Sequence[str]) -> str:
     return process.stdout
 
 
-def java_command(main_class: str) -> list[str]:
+def java_command(main_class: str, heap_mib: int | None = None) -> list[str]:
     classpath = f"{PROGRAMS / 'streams'}:{os.environ['KAFKA_CLASSPATH']}"
-    return ["java", *JVM_OPTIONS, "-cp", classpath, main_class]
+    if main_class == "FlinkJob":
+        classpath = f"{PROGRAMS / 'flink'}:{ROOT / 'build/flink-jars/*'}"
+    heap = [f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m"] if heap_mib else []
+    return ["java", *JVM_OPTIONS, *heap, "-cp", classpath, main_class]
 
 
 def cpu_seconds(pid: int) -> float:
@@ -116,28 +135,33 @@ def peak_mib(pid: int) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) / KIB_PER_MIB
 
 
-class Streams:
-    """One JVM, which stays warm from run to run."""
+class Peer:
+    """Kafka Streams or Flink in one JVM, which starts at its first run and then stays warm."""
 
-    name = "streams"
     verbatim = False
 
-    def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            java_command("StreamsJob"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
+    def __init__(self, name: str, heap_mib: int) -> None:
+        self.name = name
+        self._heap_mib = heap_mib
+        self._folder = tempfile.TemporaryDirectory()
+        self._process: subprocess.Popen[str] | None = None
 
     def finish(self, run: Run) -> Figures:
-        assert self._process.stdin and self._process.stdout
-        print(run.description, file=self._process.stdin, flush=True)
-        answer = self._process.stdout.readline()
-        if not answer:
-            raise SystemExit("Kafka Streams failed")
-        return {**json.loads(answer), "rss_mib": peak_mib(self._process.pid)}
+        command = [*java_command(f"{self.name.title()}Job", self._heap_mib), self._folder.name]
+        jvm = self._process = self._process or subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        assert jvm.stdin and jvm.stdout
+        print(run.description, file=jvm.stdin, flush=True)
+        answered = select.select([jvm.stdout], [], [], LONGEST_RUN_S)[0]
+        answer = jvm.stdout.readline() if answered else f"no end in {LONGEST_RUN_S} s"
+        if not answer.startswith("{"):
+            jvm.kill()
+            raise SystemExit(f"{self.name} failed: {answer or 'see its log'}")
+        return {**json.loads(answer), "heap_mib": self._heap_mib, "rss_mib": peak_mib(jvm.pid)}
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.communicate()
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+        self._folder.cleanup()

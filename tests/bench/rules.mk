@@ -1,9 +1,11 @@
-# The benchmark; docs/performance.md gives its method and its figures. BENCH_ARGS picks a part of
-# it, as in `make bench BENCH_ARGS='--cases merge --records 1000000 --repeats 1'`.
+# The benchmark; docs/benchmark.md gives its method. BENCH_ARGS picks a part of it, as in
+# `make bench BENCH_ARGS='--cases merge --records 1000000 --repeats 1'`.
 
 BENCH_MEMORY := $(addprefix build/bench/,transcode planning state relay)
 BENCH_KAFKA := $(addprefix build/bench/,load check copy latency tables)
 BENCH_STREAMS := build/bench/streams/StreamsJob.class
+BENCH_FLINK := build/bench/flink/FlinkJob.class
+FLINK_JARS := build/flink-jars
 bench_objects = $(patsubst %,build/obj/tests/bench/%.o,$(1))
 
 # The version in the image, which is Debian 13's.
@@ -29,16 +31,26 @@ build/bench/allocations.so: tests/bench/allocations.c
 $(BENCH_STREAMS): $(wildcard tests/bench/streams/*.java) $(JARS)
 	javac -proc:none -cp '$(CLASSPATH)' -d $(@D) $(filter %.java,$^)
 
+$(FLINK_JARS)/complete: tests/bench/pom.xml
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< -Dtarget=$(abspath $(@D))
+	@touch $@
+
+$(BENCH_FLINK): tests/bench/flink/FlinkJob.java $(wildcard tests/bench/streams/*.java) \
+		$(FLINK_JARS)/complete
+	rm -rf $(@D)
+	javac -proc:none -cp '$(FLINK_JARS)/*' -sourcepath tests/bench/streams -d $(@D) $<
+
 $(SHIPPED_RDKAFKA):
 	micromamba create --yes --quiet --prefix $(CURDIR)/build/rdkafka-shipped \
 		--override-channels --channel conda-forge librdkafka=$(SHIPPED_RDKAFKA_VERSION)
 
 bench-programs: build/avroweld $(BENCH_MEMORY) $(BENCH_KAFKA) build/bench/allocations.so \
-	$(BENCH_STREAMS) $(VENV)
+	$(BENCH_STREAMS) $(BENCH_FLINK) $(VENV)
 
 # conda-forge's librdkafka needs micromamba; `make bench NEWEST_RDKAFKA=` does without.
 bench: export STACK_JVM_OPTIONS ?= -XX:+UseParallelGC -Xms1g -Xmx1g
-bench: packages-test ## measure against Kafka Streams and a bare copy; see build/bench.json
+bench: packages-test ## measure against Kafka Streams, Flink and a bare copy; see build/bench.json
 	@$(MAKE) $(JOBS) bench-programs released $(if $(NEWEST_RDKAFKA),$(NEWEST_RDKAFKA) $(SHIPPED_RDKAFKA))
 	$(WITH_STACK) $(PYTHON) -m bench $(if $(NEWEST_RDKAFKA),,--libraries system) $(BENCH_ARGS)
 

@@ -21,7 +21,7 @@ ORDERS = ("web", "store", "partner")
 CHANGES = ("change_eu", "change_us")
 PARTITIONS = 4
 RECORDS_PER_KEY = 5
-WIDE_SHARE = 5
+WIDE_SHARE = 3
 FAR_PARTITIONS = 48
 
 Figures = dict[str, Any]
@@ -228,6 +228,10 @@ class Dataset:
                 schema.write_text(rig.command("plan", job, "--schema").stdout)
                 schema_id = topic.register(json.loads(schema.read_text()))
                 output |= {"schema": str(schema), "schema_id": schema_id}
+            if self.workload.unwraps:
+                key = schema_path("shard_key")  # for the peers; avroweld registers its own
+                key_id = rig.registry.register(f"{topic.name}-peers", json.loads(key.read_text()))
+                output["key"] = {"schema": str(key), "schema_id": key_id}
             yield Run(job, self._describe(rig, output, route), topic)
 
     def check(self, run: Run) -> Figures:

@@ -79,13 +79,14 @@ public final class ChangesJob {
         Properties properties = StreamsJob.properties(dataset, outputTopic + "-streams");
         // The two tables' own topics serve as their changelogs.
         properties.put("topology.optimization", "all");
-        // In memory, like avroweld's, where a cache in front would only cost.
+        // In memory, like avroweld's, where a cache in front would only cost. The join's own store
+        // is scanned by prefix, so it stays a tree.
         properties.put(
                 "dsl.store.suppliers.class",
                 BuiltInDslStoreSuppliers.InMemoryDslStoreSuppliers.class);
         properties.put("statestore.cache.max.bytes", "0");
         // Room for a whole batch for each partition of the output and the internal topics.
-        properties.put("producer.buffer.memory", Integer.toString(256 << 20));
+        properties.put("producer.buffer.memory", Integer.toString(64 << 20));
         properties.put("producer.interceptor.classes", Meter.class.getName());
         return properties;
     }
@@ -97,8 +98,10 @@ public final class ChangesJob {
         ChangesJob job = new ChangesJob(dataset);
 
         StreamsBuilder builder = new StreamsBuilder();
-        KTable<Bytes, byte[]> orders = builder.table(dataset.get("inputs").get(0).get("name").asText());
-        KTable<Bytes, byte[]> customers = builder.table(dataset.get("side").get("name").asText());
+        KTable<Bytes, byte[]> orders =
+                builder.table(dataset.get("inputs").get(0).get("name").asText(), HashStore.named("orders"));
+        KTable<Bytes, byte[]> customers =
+                builder.table(dataset.get("side").get("name").asText(), HashStore.named("customers"));
         orders.leftJoin(customers, job::customerOf, job::join).toStream().to(outputTopic);
 
         try (KafkaStreams streams = new KafkaStreams(builder.build(properties), properties)) {

@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumWriter;
@@ -28,8 +29,13 @@ final class Codec {
     private BinaryDecoder decoder;
     private GenericRecord record;
 
-    @SuppressWarnings("unchecked")
     Codec(JsonNode topic) {
+        this(topic, null);
+    }
+
+    /** Decodes to a record of `onlyField` alone, unless that is null. */
+    @SuppressWarnings("unchecked")
+    Codec(JsonNode topic, String onlyField) {
         try {
             schema = new Schema.Parser().parse(new File(topic.get("schema").asText()));
         } catch (IOException e) {
@@ -37,7 +43,12 @@ final class Codec {
         }
         schemaId = topic.get("schema_id").asInt();
         prefix = ByteBuffer.allocate(PREFIX_SIZE).put((byte) 0).putInt(schemaId).array();
-        reader = new GenericData().setFastReaderEnabled(true).createDatumReader(schema);
+        Schema wanted = schema;
+        if (onlyField != null) {
+            Schema.Field field = new Schema.Field(onlyField, schema.getField(onlyField).schema());
+            wanted = Schema.createRecord(schema.getFullName(), null, null, false, List.of(field));
+        }
+        reader = new GenericData().setFastReaderEnabled(true).createDatumReader(schema, wanted);
         writer = new GenericDatumWriter<>(schema);
     }
 
