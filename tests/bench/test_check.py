@@ -63,6 +63,11 @@ def change_timestamp(records):
     return records
 
 
+def change_header(records):
+    records[5].headers[0] = records[6].headers[0]
+    return records
+
+
 def lose(records):
     return records[:-1]
 
@@ -74,18 +79,35 @@ def lose(records):
         (swap, "record 0 is out of order"),
         (change_value, "record 5 has the wrong value"),
         (change_timestamp, "record 5 has the wrong timestamp"),
+        (change_header, "record 5 has the wrong headers"),
         (lose, "only 999 of 1000 records came"),
     ],
 )
 def test_refuses_a_spoilt_copy(stack, capfd, fault, complaint):
-    with stack.dataset(Workload("merge", [("web", RECORDS)], partitions=1)) as dataset:
+    workload = Workload("merge", [("web", RECORDS)], partitions=1, compression="lz4", headers=True)
+    with stack.dataset(workload) as dataset:
         dataset.load()
         with dataset.run(verbatim=True) as right, dataset.run(verbatim=True) as wrong:
             Native("copy", SYSTEM).finish(right)
             dataset.check(right)
             for record in fault(right.output.await_records(RECORDS)):
-                wrong.output.enqueue(record.data, key=record.key, timestamp=record.timestamp)
+                wrong.output.enqueue(
+                    record.data, key=record.key, timestamp=record.timestamp, headers=record.headers
+                )
             stack.kafka.flush()
             with pytest.raises(subprocess.CalledProcessError):
                 dataset.check(wrong)
     assert complaint in capfd.readouterr().err
+
+
+def test_refuses_a_record_outside_the_partition_of_its_key(stack, capfd):
+    with stack.dataset(Workload("merge", [("web", RECORDS)], partitions=2)) as dataset:
+        dataset.load()
+        with dataset.run(True, partitions=3) as right, dataset.run(True, partitions=3) as wrong:
+            Native("copy", SYSTEM).finish(right)
+            dataset.check(right)
+            record = right.output.await_records(RECORDS)[0]
+            wrong.output.send(record.data, key=record.key, partition=(record.partition + 1) % 3)
+            with pytest.raises(subprocess.CalledProcessError):
+                dataset.check(wrong)
+    assert "is in the wrong partition" in capfd.readouterr().err
