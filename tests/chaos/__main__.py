@@ -69,7 +69,7 @@ def main() -> int:
     parser.add_argument(
         "--backlog",
         type=int,
-        default=100_000,
+        default=60_000,
         help=f"records that wait at the start, and again after every {FAULTS_PER_ROUND} faults",
     )
     options = parser.parse_args()

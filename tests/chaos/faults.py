@@ -217,9 +217,10 @@ def _next_request(
 
 
 def _deliver_late(target: Target, api: Api, before: Api) -> Steps:
-    """Cuts the connection under a request, which arrives when it can do the most harm: in the
-    replica's next transaction."""
+    """Cuts the connection under a request, which arrives when the replica's next transaction
+    begins, or else inside it, `before` the request where it can do the most harm."""
     network = target.fleet.network
+    before = target.random.choice([Api.ADD_PARTITIONS_TO_TXN, before, before])
     lost = yield from _next_request(target, api, lambda request: request.link.reset())
     deadline = time.monotonic() + LONGEST_LATENESS_S
     ended, done, first = threading.Event(), threading.Event(), threading.Lock()

@@ -24,6 +24,8 @@ class Fleet:
             "session.timeout.ms": SESSION_TIMEOUT_MS,
             "transaction.timeout.ms": TRANSACTION_TIMEOUT_MS,
             "socket.timeout.ms": SOCKET_TIMEOUT_MS,
+            # A dozen replicas that ask ten times a second would keep the brokers busy.
+            "fetch.wait.max.ms": 400,
         }
         if workload.bytes_written:
             kafka["max.partition.fetch.bytes"] = BATCH_BYTES

@@ -84,7 +84,10 @@ class Input:
 
 
 class ChangeEventInput(Input):
-    """The same rows in Debezium's envelopes."""
+    """Accounts, in Debezium's envelopes."""
+
+    def __init__(self, rig: Rig, random: Random) -> None:
+        super().__init__(rig, random, "accounts", 0, balance="int", owner="string")
 
     def schema(self, fields: dict[str, Schema]) -> dict[str, Any]:
         return envelope(**fields)
@@ -93,7 +96,8 @@ class ChangeEventInput(Input):
         return self._registry.encode(schema_id, event(self._random.choice("cru"), value))
 
     def bad_records(self, schema_id: int, good: Sample) -> list[bytes]:
-        unavailable = self.encode(schema_id, good.value | {list(self._fields)[-1]: PLACEHOLDER})
+        # In a row that is filtered out, the placeholder does no harm.
+        unavailable = self.encode(schema_id, good.value | {"balance": 1, "owner": PLACEHOLDER})
         truncate = self._registry.encode(schema_id, event("t"))
         return [*super().bad_records(schema_id, good), unavailable, truncate]
 

@@ -61,6 +61,7 @@ class Scene:
         self._feeding.result()
 
     def await_output(self) -> None:
+        self._await(lambda: all(each.network.commits for each in self.fleets), "first commits")
         self._await(lambda: all(any(each.out.ends()) for each in self.workloads), "first output")
 
     def advance(self, progress: float) -> None:

@@ -194,7 +194,7 @@ class ChangeEvents(Workload):
 
     def __init__(self, rig: Rig, random: Random) -> None:
         super().__init__(rig, random)
-        self._source = ChangeEventInput(rig, random, "accounts", 0, balance="int", owner="string")
+        self._source = ChangeEventInput(rig, random)
         self.inputs = [self._source]
 
     def own_settings(self) -> dict[str, Any]:
