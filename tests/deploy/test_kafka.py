@@ -107,8 +107,8 @@ def test_a_replay_needs_force_if_it_cannot_tell_whether_the_output_is_compacted(
 
 def test_the_script_grants_enough_for_a_table_of_a_pattern_with_a_partitioned_side(rig, cluster):
     compacted = {"config": {"cleanup.policy": "compact"}}
-    orders, side = rig.topic("in.a", ORDER), rig.topic("side", ORDER, **compacted)
-    out = rig.topic("out", **compacted)
+    orders = rig.topic("in.a", ORDER, config={"retention.ms": 86_400_000})
+    side, out = rig.topic("side", ORDER, **compacted), rig.topic("out", **compacted)
     orders.send({"id": 1}, key=b"k")
     side.send({"id": 2}, key=b"k")
     job = rig.job(

@@ -240,8 +240,7 @@ def test_a_kill_repeats_nothing(rig):
 
 
 def test_letters_that_have_expired_are_warned_of(rig):
-    source, out = rig.topic("in", TEXT), rig.topic("out")
-    dead = rig.topic("dead", config={"retention.ms": -1})
+    source, out, dead = rig.topic("in", TEXT), rig.topic("out"), rig.topic("dead")
     job = rig.job([source], out, dead_letter={"topic": dead})
     letter = {"schema_id": source.schema_id, "headers": headers_of(job, source.name)}
     dead.send({"n": "old"}, timestamp=T0, **letter)

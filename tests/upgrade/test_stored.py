@@ -141,7 +141,7 @@ def test_dead_letters_keep_their_headers_and_still_print(rig):
 
 
 def test_its_dead_letters_are_replayed_with_their_records_timestamps(rig):
-    web = rig.topic("web", record("Web", n="string"), 2, {"retention.ms": -1})
+    web = rig.topic("web", record("Web", n="string"), partitions=2)
     out, dead = rig.topic("out"), rig.topic("dead", partitions=2)
     job = rig.job([{"topic": web, "cast": {"n": "int"}}], out, dead_letter={"topic": dead})
     first_ms = 1_700_000_000_000
