@@ -27,4 +27,4 @@ complete -c avroweld -n '__fish_seen_subcommand_from reset' -l execute -d 'Move 
 complete -c avroweld -n __fish_use_subcommand -f -a replay -d 'Run the job'"'"'s dead letters through it again'
 complete -c avroweld -n '__fish_seen_subcommand_from replay' -l force -d 'Go on though the output is compacted, so that an old record may overwrite a newer one, or a side starts at latest.'
 complete -c avroweld -n __fish_use_subcommand -f -a demo -d 'Show the service at work, with nothing to set up'
-complete -c avroweld -n '__fish_seen_subcommand_from demo' -f -a 'merge append enrich sides cdc'
+complete -c avroweld -n '__fish_seen_subcommand_from demo' -f -a 'merge append enrich sides cdc changes'

@@ -163,6 +163,7 @@ static bool perform(struct demo *demo, struct aw_error *err)
     printf("\nThere is a demo of each mode: avroweld demo merge, append or enrich.\n"
            "To see a merge joined to other topics, run: avroweld demo sides\n"
            "To see Debezium's change events become rows, run: avroweld demo cdc\n"
+           "To see a join of three tables kept up to date, run: avroweld demo changes\n"
            "To change this one, edit its files and run: avroweld try %s\n",
            demo->job_file.path);
     return true;

@@ -35,7 +35,14 @@
     X(30, "cdc/eu.public.customers.jsonl")                                                         \
     X(31, "cdc/us.public.customers-key.avsc")                                                      \
     X(32, "cdc/us.public.customers.avsc")                                                          \
-    X(33, "cdc/us.public.customers.jsonl")
+    X(33, "cdc/us.public.customers.jsonl")                                                         \
+    X(34, "changes/job.yaml")                                                                      \
+    X(35, "changes/shop.customers.avsc")                                                           \
+    X(36, "changes/shop.customers.jsonl")                                                          \
+    X(37, "changes/shop.order_lines.avsc")                                                         \
+    X(38, "changes/shop.order_lines.jsonl")                                                        \
+    X(39, "changes/shop.orders.avsc")                                                              \
+    X(40, "changes/shop.orders.jsonl")
 
 #define EMBED(number, name)                                                                        \
     __asm__(".pushsection .rodata\n"                                                               \

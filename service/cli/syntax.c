@@ -27,11 +27,13 @@ const struct command commands[] = {
     {"replay", command_replay, NULL, "Run the job's dead letters through it again",
      "Runs the job's dead letters, up to their end at launch, through the job as it is now, each "
      "once. One that is still bad becomes a dead letter again. It may run beside the job."},
-    {"demo", command_demo, (const char *const[]){"merge", "append", "enrich", "sides", "cdc", NULL},
+    {"demo", command_demo,
+     (const char *const[]){"merge", "append", "enrich", "sides", "cdc", "changes", NULL},
      "Show the service at work, with nothing to set up",
      "Runs the real service on an embedded Kafka cluster and a registry in memory, and shows the "
      "job, its inputs, the output's schema and the output. The default MODE is merge; sides is a "
-     "merge that is joined to other topics, and cdc one of Debezium's change events."},
+     "merge that is joined to other topics, cdc one of Debezium's change events, and changes a "
+     "join of three tables that is kept up to date."},
     {0},
 };
 

@@ -24,6 +24,7 @@ EXAMPLES = {
     "enrich-table": ("tier", ["basic", "gold", None]),
     "sides": ("country", ["Germany", "France", None, None]),
     "cdc": ("shard", ["eu", "eu", "eu", "us", "us", None]),
+    "changes": ("status", ["new", "new", "new", "paid", None]),
 }
 
 
@@ -60,6 +61,7 @@ def test_the_demos_need_no_files_and_agree_with_try(rig):
         "enrich": rig.spawn("demo", "enrich", wrapper=elsewhere),
         "sides": rig.spawn("demo", "sides", wrapper=elsewhere),
         "cdc": rig.spawn("demo", "cdc", wrapper=elsewhere),
+        "changes": rig.spawn("demo", "changes", wrapper=elsewhere),
     }
     for mode, demo in demos.items():
         demo.wait()
@@ -68,7 +70,11 @@ def test_the_demos_need_no_files_and_agree_with_try(rig):
         assert job.read_text() in shown
         assert "FIELD" in shown
         records = [line for line in output.splitlines() if line.startswith("{")]
-        assert sorted(records) == sorted(rig.command("try", job).stdout.splitlines())
+        tried = rig.command("try", job).stdout.splitlines()
+        if mode == "changes":  # where states in between may be skipped
+            assert {tried[1], tried[3]} <= set(records) <= set(tried)
+        else:
+            assert sorted(records) == sorted(tried)
         assert "listening on http://127.0.0.1:" in demo.stderr
         assert "kafka: " not in demo.stderr
 
