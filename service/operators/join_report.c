@@ -69,9 +69,8 @@ AW_NEVER_INLINE void join_report_miss(struct side *side, const struct row *row,
         return;
     log_throttled(&side->miss_logs[miss->cause], LOG_LEVEL_WARNING,
                   "%s partition %d offset %" PRId64 " is a miss in %s (on_miss: %s): %s\n  %s",
-                  row->partition->input->topic, row->partition->number, row->record->offset,
-                  input->topic, OUTCOMES[input->settings->on_miss], miss->text,
-                  likely_cause(side, answer));
+                  row->origin.input->topic, row->origin.partition, row->origin.offset, input->topic,
+                  OUTCOMES[input->settings->on_miss], miss->text, likely_cause(side, answer));
 }
 
 static void report_loading(struct join_report *report, const struct input *slowest, bool is_routine,
