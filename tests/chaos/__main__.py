@@ -16,7 +16,7 @@ from chaos.schedule import FAULT_GAP_S, Schedule, shuffled_faults
 from chaos.workloads import Merge
 from harness import Rig, wait_for
 
-FAULTS_PER_ROUND = 500
+FAULTS_PER_ROUND = 1000
 # `emit: changes` has a small backlog of its own.
 JOBS_WITH_BACKLOG = len(ALL_JOBS) - 1
 # For the jobs' start, and for the last faults to heal.

@@ -1,6 +1,6 @@
 SEED ?= 1
 FAULTS ?= 1000
-BACKLOG ?= 2000000
+BACKLOG ?= 3000000
 
 TESTS += test-chaos
 .PHONY: test-chaos chaos soak

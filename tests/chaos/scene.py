@@ -13,8 +13,10 @@ from chaos.view import View
 from chaos.workload import Workload
 from chaos.workloads import Append, ChangeEvents, Enrich, Merge, TimeOrder
 from harness import Rig, Topic, wait_for
+from harness.waiting import PATIENCE_S
 
 TICK_S = 0.25
+SLOWEST_DRAIN_PER_S = 5000
 
 # In the keys and values of __transaction_state.
 TRANSACTIONAL_ID_AT, STATE_AT, COMPLETE_ABORT = 4, 16, 5
@@ -99,19 +101,21 @@ class Scene:
     def _drain(self) -> None:
         """One more replica joins each job, and ends when its group has committed everything."""
         last = [self.rig.start(fleet.job, "--until-end") for fleet in self.fleets]
-        self._await(lambda: not any(each.running() for each in last), "the jobs to catch up")
+        results = sum(len(each.expected.results) for each in self.workloads)
+        timeout = PATIENCE_S + results / SLOWEST_DRAIN_PER_S
+        self._await(lambda: not any(each.running() for each in last), "the drain", timeout)
         for replica in last:
             replica.wait(0)
         stopping = [(each, each.stop_last()) for each in self.fleets for _ in list(each.replicas)]
         for fleet, replica in stopping:
             fleet.await_stop(replica)
 
-    def _await(self, condition: Callable[[], bool], what: str) -> None:
+    def _await(self, condition: Callable[[], bool], what: str, timeout: float = PATIENCE_S) -> None:
         def attempt() -> bool:
             self.supervise()
             return condition()
 
-        wait_for(attempt, what)
+        wait_for(attempt, what, timeout)
 
     def _feed(self) -> None:
         while not self._stop_feeding.wait(TICK_S):

@@ -13,7 +13,7 @@ from chaos.scene import Scene
 from harness import wait_for
 from stack.kafka import Cluster
 
-FAULT_GAP_S = 0.9
+FAULT_GAP_S = 0.8
 # While it makes up for a wait.
 SHORTEST_GAP_S = 0.3
 OVERLAPPING_EVERY = 3

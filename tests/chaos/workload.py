@@ -43,7 +43,7 @@ class Workload(ABC):
         self.out = rig.topic(f"{self.name}-out", partitions=PARTITIONS, config=limit)
         self.dead = rig.topic(f"{self.name}-dead")
         self.now_ms = int(time.time() * 1000) - 86_400_000
-        self.producer = rig.kafka.new_producer(batch_size=BATCH_BYTES, linger_ms=20)
+        self.producer = rig.kafka.new_producer(batch_size=BATCH_BYTES, linger_ms=200)
         self.bytes_written = 0
         self.counts: Counter[str] = Counter()
         self.ends_after_faults = [0] * PARTITIONS

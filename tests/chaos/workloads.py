@@ -13,6 +13,7 @@ from harness import Rig, record
 ZONES = 5
 # Few, since each start reads them again.
 SIDE_CHANGES_PER_PART = 150
+SIDE_CHANGES_PER_TICK = 0.2
 GATED_RECORDS = 300
 
 
@@ -103,9 +104,10 @@ class Append(Workload):
                 self._gates.insert(0, self._gate(source))
 
     def write_some(self, count: int) -> None:
-        self._change_rate()
-        # The result is promised only for side events that are in Kafka already.
-        self.rig.kafka.flush()
+        if self.random.random() < SIDE_CHANGES_PER_TICK:
+            self._change_rate()
+            # The result is promised only for side events that are in Kafka already.
+            self.rig.kafka.flush()
         for _ in range(count):
             self.write(self.inputs[-1])
         if self._ends_are_stored:
@@ -168,9 +170,10 @@ class Enrich(Workload):
             self.write(self.inputs[0])
 
     def tick(self) -> None:
-        self._change_device(*self.random_key())
-        # The result is promised only for side events that are in Kafka already.
-        self.rig.kafka.flush()
+        if self.random.random() < SIDE_CHANGES_PER_TICK:
+            self._change_device(*self.random_key())
+            # The result is promised only for side events that are in Kafka already.
+            self.rig.kafka.flush()
         for _ in range(RECORDS_PER_TICK):
             self.write(self.inputs[0])
 
