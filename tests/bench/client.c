@@ -36,11 +36,19 @@ rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
     return open_with(conf, type, dataset, properties);
 }
 
+static void on_delivery(rd_kafka_t *producer, const rd_kafka_message_t *message, void *opaque)
+{
+    (void)producer;
+    (void)opaque;
+    REQUIRE(!message->err, "cannot deliver: %s", rd_kafka_err2str(message->err));
+}
+
 rd_kafka_t *open_contender(rd_kafka_type_t type, const struct dataset *dataset,
                            const struct property *properties)
 {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     set(conf, "bootstrap.servers", dataset->route_bootstrap);
+    rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     if (dataset->route_authority != NULL) {
         set(conf, "security.protocol", "ssl");
         set(conf, "ssl.ca.location", dataset->route_authority);

@@ -12,7 +12,8 @@ struct property {
 rd_kafka_t *open_client(rd_kafka_type_t type, const struct dataset *dataset,
                         const struct property *properties);
 
-/* The same by the contenders' route. */
+/* The same by the contenders' route. A producer must be polled, and so frees its records on the
+ * thread that made them. */
 rd_kafka_t *open_contender(rd_kafka_type_t type, const struct dataset *dataset,
                            const struct property *properties);
 

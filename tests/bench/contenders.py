@@ -18,6 +18,7 @@ from harness.service import BINARY, ROOT
 JVM_OPTIONS = [
     "-XX:+UseParallelGC",
     "-XX:+ExitOnOutOfMemoryError",
+    "-XX:-UseDynamicNumberOfCompilerThreads",  # so that their CPU can be told from the rest
     "-Djava.net.preferIPv4Stack=true",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 ]

@@ -1,6 +1,7 @@
 /* The floor: a dataset's inputs copied unread to its output, in transactions. It has the service's
  * allocator, properties and ways of calling librdkafka, but no group, registry, checks or HTTP. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "service/base/allocator.h"
 #include "tests/bench/client.h"
@@ -9,6 +10,13 @@
 enum {
     BATCH = 512,
     COMMIT_INTERVAL_MS = 100,
+    LONGEST_TRANSACTION_MS = 2000,
+    WORK_PER_COMMIT = 8,
+    /* A request carries one partition, so an output with more than these needs a long queue. */
+    FEW_PARTITIONS = 10,
+    SHORT_QUEUE_BYTES = 12 << 20,
+    LONG_QUEUE_BYTES = 80 << 20,
+    RECORD_OVERHEAD_BYTES = 300,
     PATIENCE_MS = 30000,
     FIRST_VERSION_WITH_FETCH_BACKOFF = 0x02020000,
 };
@@ -19,6 +27,7 @@ struct copy {
     rd_kafka_queue_t *queue;
     rd_kafka_t *producer;
     rd_kafka_topic_t *output;
+    size_t queue_bytes;
     rd_kafka_topic_partition_list_t *offsets;
     /* The topic of the last record, and its partitions in `offsets`. */
     const rd_kafka_topic_t *last_topic;
@@ -34,11 +43,13 @@ static void connect_to_kafka(struct copy *copy)
 {
     const struct dataset *dataset = &copy->dataset;
     const char *name = dataset->output.name;
+    bool wide = dataset->output_partitions > FEW_PARTITIONS;
+    bool relayed = dataset->route_authority != NULL;
+    copy->queue_bytes = wide ? LONG_QUEUE_BYTES : SHORT_QUEUE_BYTES;
     const struct property producing[] = {
         {"transactional.id", name},
-        {"linger.ms", "100"},
-        {"queue.buffering.max.messages", "30000"},
-        {"queue.buffering.max.kbytes", "8193"},
+        {"linger.ms", wide ? "200" : "1000"},
+        {"queue.buffering.max.messages", "10000000"}, /* `queue_bytes` sets the bound */
         {"retry.backoff.ms", "20"},
         {"sticky.partitioning.linger.ms", "0"},
         {NULL, NULL},
@@ -53,9 +64,10 @@ static void connect_to_kafka(struct copy *copy)
         {"enable.auto.offset.store", "false"},
         {"isolation.level", "read_committed"},
         {"check.crcs", "true"},
-        {"queued.min.messages", "10000"},
-        {"queued.max.messages.kbytes", "4096"},
-        {"fetch.max.bytes", "1000000"},
+        {"queued.min.messages", relayed ? "20000" : "10000"},
+        {"queued.max.messages.kbytes", relayed ? "8192" : "4096"},
+        {"fetch.max.bytes", relayed ? "3000000" : "1000000"},
+        {"fetch.queue.backoff.ms", relayed ? "5" : "2"},
         {"fetch.wait.max.ms", "100"},
         {NULL, NULL},
     };
@@ -103,15 +115,29 @@ static void forward(struct copy *copy, rd_kafka_message_t *message)
     rd_kafka_message_destroy(message);
 }
 
-static void commit(struct copy *copy)
+/* Flushes only when something has moved: a loop of flushes has librdkafka's thread spin. */
+static void await_at_most(struct copy *copy, int records)
 {
+    rd_kafka_poll(copy->producer, 0);
+    for (int before = 0, held; (held = rd_kafka_outq_len(copy->producer)) > records;
+         before = held) {
+        if (held != before)
+            rd_kafka_flush(copy->producer, 1);
+        else
+            rd_kafka_poll(copy->producer, 1);
+    }
+}
+
+/* Gives the seconds that it took. */
+static double commit(struct copy *copy)
+{
+    double start = seconds_on(CLOCK_MONOTONIC);
     rd_kafka_consumer_group_metadata_t *group = rd_kafka_consumer_group_metadata(copy->consumer);
     must(rd_kafka_send_offsets_to_transaction(copy->producer, copy->offsets, group, PATIENCE_MS));
     rd_kafka_consumer_group_metadata_destroy(group);
-    /* In short calls, because the commit's own flush looks only every 10 ms. */
-    while (rd_kafka_flush(copy->producer, 1) != RD_KAFKA_RESP_ERR_NO_ERROR)
-        continue;
+    await_at_most(copy, 0); /* the commit's own flush looks only every 10 ms */
     must(rd_kafka_commit_transaction(copy->producer, PATIENCE_MS));
+    return seconds_on(CLOCK_MONOTONIC) - start;
 }
 
 int main(int argc, char **argv)
@@ -121,17 +147,22 @@ int main(int argc, char **argv)
     dataset_read(&copy.dataset, argc, argv);
     connect_to_kafka(&copy);
 
-    for (uint64_t left = copy.dataset.total; left > 0; commit(&copy)) {
+    double commit_s = 0;
+    for (uint64_t left = copy.dataset.total; left > 0; commit_s = commit(&copy)) {
         must(rd_kafka_begin_transaction(copy.producer));
-        double deadline = seconds_on(CLOCK_MONOTONIC) + COMMIT_INTERVAL_MS / 1e3;
+        double deadline = seconds_on(CLOCK_MONOTONIC) +
+                          MIN(MAX(COMMIT_INTERVAL_MS / 1e3, WORK_PER_COMMIT * commit_s),
+                              LONGEST_TRANSACTION_MS / 1e3);
         while (left > 0 && seconds_on(CLOCK_MONOTONIC) < deadline) {
             rd_kafka_message_t *messages[BATCH];
             size_t count = take(&copy, messages);
+            size_t footprint = messages[0]->len + RECORD_OVERHEAD_BYTES;
             for (size_t i = 0; i < count; i++)
                 __builtin_prefetch(messages[i]->payload);
             for (size_t i = 0; i < count; i++)
                 forward(&copy, messages[i]);
             left -= count;
+            await_at_most(&copy, (int)(copy.queue_bytes / footprint));
         }
     }
     return EXIT_SUCCESS;

@@ -3,8 +3,8 @@ import java.util.Properties;
 
 /** The settings of Kafka's clients, which both peers share. */
 final class Clients {
-    /** Ten times avroweld's interval, because its transactions may grow under a backlog. */
-    static final long BACKLOG_COMMIT_MS = 1000;
+    /** As long as avroweld's transactions may grow under a backlog. */
+    static final long BACKLOG_COMMIT_MS = 2000;
 
     static final int POLL_RECORDS = 5000;
     private static final int LARGEST_BATCH = 1_000_000;

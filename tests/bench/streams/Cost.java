@@ -2,27 +2,45 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
 import java.io.File;
+import java.io.IOException;
 import java.io.InputStreamReader;
-import java.lang.management.GarbageCollectorMXBean;
-import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.util.Map;
 
-/** What the whole JVM has used, in seconds. The last two show a small heap and a cold JVM. */
+/**
+ * What the JVM has used, in seconds. `cpu` includes collecting garbage, but not compiling, which a
+ * job that runs for days would no longer do.
+ */
 record Cost(double cpu, double wall, double collecting, double compiling) {
     interface Job {
         Cost run(JsonNode dataset) throws Exception;
     }
 
-    static Cost now() {
-        return new Cost(
-                ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos() / 1e9,
-                System.nanoTime() / 1e9,
-                ManagementFactory.getGarbageCollectorMXBeans().stream()
-                        .mapToLong(GarbageCollectorMXBean::getCollectionTime).sum() / 1e3,
-                ManagementFactory.getCompilationMXBean().getTotalCompilationTime() / 1e3);
+    private static double cpuOfThreads(String names) throws IOException {
+        double seconds = 0;
+        for (File thread : new File("/proc/self/task").listFiles()) {
+            try {
+                if (Files.readString(thread.toPath().resolve("comm")).strip().matches(names)) {
+                    String times = Files.readString(thread.toPath().resolve("schedstat"));
+                    seconds += Long.parseLong(times.split(" ")[0]) / 1e9;
+                }
+            } catch (IOException failure) {
+                if (thread.exists()) { // others than those that we look for may end meanwhile
+                    throw failure;
+                }
+            }
+        }
+        return seconds;
     }
 
-    static Cost since(Cost start) {
+    static Cost now() throws IOException {
+        double compiling = cpuOfThreads("C[12] Compiler.*");
+        double collecting = cpuOfThreads("GC Thread.*|VM Thread");
+        double all = ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
+        return new Cost(all - compiling, System.nanoTime() / 1e9, collecting, compiling);
+    }
+
+    static Cost since(Cost start) throws IOException {
         Cost end = now();
         return new Cost(
                 end.cpu - start.cpu,
@@ -44,8 +62,8 @@ record Cost(double cpu, double wall, double collecting, double compiling) {
                 System.out.println(json.writeValueAsString(Map.of(
                         "cpu_s", cost.cpu,
                         "wall_s", cost.wall,
-                        "collecting_s", cost.collecting,
-                        "compiling_s", cost.compiling)));
+                        "collecting_cpu_s", cost.collecting,
+                        "compiling_cpu_s", cost.compiling)));
             }
         } catch (Throwable failure) {
             failure.printStackTrace();
