@@ -1,12 +1,11 @@
 #include "lib/join/recent_values.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "lib/base/memory.h"
+#include "lib/join/zeros.h"
 
 enum {
     BYTES_PER_SLOT = 64,
@@ -21,18 +20,18 @@ struct item {
 
 void aw_recent_values_init(struct aw_recent_values *recent, size_t bytes)
 {
-    *recent = (struct aw_recent_values){.slot_count = MIN(bytes / BYTES_PER_SLOT, UINT32_MAX)};
+    *recent = (struct aw_recent_values){.slot_count = bytes / BYTES_PER_SLOT};
     recent->ring_size = bytes - recent->slot_count * sizeof *recent->slots;
-    recent->ring = aw_allocate(recent->ring_size, 1);
-    recent->slots = aw_allocate(recent->slot_count, sizeof *recent->slots);
+    recent->ring = aw_zeros_map(recent->ring_size);
+    recent->slots = aw_zeros_map(recent->slot_count * sizeof *recent->slots);
     /* So that a slot of 0 is long out of date. */
     recent->end = 2 * recent->ring_size;
 }
 
 void aw_recent_values_free(struct aw_recent_values *recent)
 {
-    free(recent->ring);
-    free(recent->slots);
+    aw_zeros_unmap(recent->ring, recent->ring_size);
+    aw_zeros_unmap(recent->slots, recent->slot_count * sizeof *recent->slots);
 }
 
 static uint64_t *slot_of(const struct aw_recent_values *recent, struct aw_bytes key)

@@ -14,6 +14,7 @@ struct aw_recent_values {
     uint64_t hits;
 };
 
+/* `bytes` is from some KiB to some GiB. */
 void aw_recent_values_init(struct aw_recent_values *recent, size_t bytes);
 void aw_recent_values_free(struct aw_recent_values *recent);
 

@@ -239,30 +239,36 @@ static struct version newest_of_record(struct aw_state_store *store, struct aw_b
     return shared.is_in_both ? shared : own;
 }
 
+static bool is_matched_by_its_key(const struct aw_side_record *record)
+{
+    return record->match.bytes.data != NULL && record->record_key.data != NULL &&
+           aw_bytes_equal(record->match.bytes, record->record_key);
+}
+
 static void put(struct aw_state_store *store, const struct aw_side_record *record)
 {
     struct stamp stamp = {record->time < AW_NEVER ? record->time : AW_NEVER - 1, record->partition,
                           ++store->counts.arrivals};
     struct aw_bytes match = record->match.bytes;
     bool stands = record->value.data != NULL;
-    bool is_in_both = false;
+    struct version last = {0};
     if (record->record_key.data != NULL) {
-        struct version old = newest_of_record(store, record->record_key);
-        bool is_newest = replaces(store, stamp, old.stamp);
-        if (is_newest && old.other_key.data != NULL)
-            retract(store, &old, record);
+        last = newest_of_record(store, record->record_key);
+        bool is_newest = replaces(store, stamp, last.stamp);
+        if (is_newest && last.other_key.data != NULL)
+            retract(store, &last, record);
         stands &= is_newest;
-        is_in_both = stands && !store->with_history && match.data != NULL &&
-                     aw_bytes_equal(match, record->record_key) &&
-                     (old.stamp.arrival == 0 || old.is_in_both) &&
-                     replaces(store, stamp, read_at(store, AW_BY_MATCH, match, AW_NEVER).stamp);
-        if (!is_in_both)
-            file_version(store, AW_BY_RECORD, record->record_key,
-                         &(struct version){.stamp = stamp, .other_key = match}, &old);
     }
+    struct version old =
+        match.data != NULL ? read_at(store, AW_BY_MATCH, match, AW_NEVER) : (struct version){0};
+    bool is_in_both = stands && !store->with_history && is_matched_by_its_key(record) &&
+                      (last.stamp.arrival == 0 || last.is_in_both) &&
+                      replaces(store, stamp, old.stamp);
+    if (record->record_key.data != NULL && !is_in_both)
+        file_version(store, AW_BY_RECORD, record->record_key,
+                     &(struct version){.stamp = stamp, .other_key = match}, &last);
     if (match.data == NULL)
         return;
-    struct version old = read_at(store, AW_BY_MATCH, match, AW_NEVER);
     if (replaces(store, stamp, old.stamp))
         store->counts.keys += (size_t)stands - stands_at(store, &old, AW_NEVER);
     struct version version = {.stamp = stamp,

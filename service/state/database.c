@@ -18,7 +18,7 @@ enum {
     READ_AHEAD_BYTES = 128 * 1024,
     /* Each batch is a sorted run, and a read asks every run. A load hardly reads, so its runs are
      * left to gather, and are then merged in one pass. */
-    MOST_RUNS = 5,
+    MOST_RUNS = 6,
     MOST_RUNS_IN_A_LOAD = 32,
     LOAD_WRITES_PER_READ = 8,
     LOAD_WRITES_AT_LEAST = 1000,

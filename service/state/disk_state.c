@@ -6,6 +6,7 @@
 #include "lib/base/memory.h"
 #include "lib/join/memory_state.h"
 #include "lib/join/packed.h"
+#include "lib/join/zeros.h"
 #include "service/state/disk_space.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
     CHANGES_SHARE = 4,
     FILTER_SHARE = 2,
     LEAST_MEMORY_BYTES = 1024 * 1024,
+    MOST_VALUES_BYTES = 1024 * 1024 * 1024,
     MOST_FILTER_BYTES = 256 * 1024 * 1024,
     /* A save holds up the records for as long as it takes. */
     MOST_CHANGES_BYTES = 128 * 1024 * 1024,
@@ -82,7 +84,7 @@ static void destroy(struct aw_state *self)
     aw_buffer_free(&state->shared.dropped);
     aw_buffer_free(&state->shared.key);
     aw_buffer_free(&state->shared.scratch);
-    free(state->shared.filter);
+    aw_zeros_unmap(state->shared.filter, state->shared.filter_words * sizeof(uint64_t));
     free(state);
 }
 
@@ -95,12 +97,13 @@ struct aw_state *disk_state_create(const char *path, size_t memory_bytes)
     state->base.destroy = destroy;
     state->changes = aw_memory_state_create();
     state->most_changes_bytes = MIN(whole / 16 * CHANGES_SHARE, MOST_CHANGES_BYTES);
-    state->shared.database = database_create(path, whole / 16 * BLOCKS_SHARE,
-                                             whole / 16 * VALUES_SHARE, &state->base.failure);
+    state->shared.database =
+        database_create(path, whole / 16 * BLOCKS_SHARE,
+                        MIN(whole / 16 * VALUES_SHARE, MOST_VALUES_BYTES), &state->base.failure);
     state->shared.release_count = 1;
     state->shared.filter_words =
         MIN(whole / 16 * FILTER_SHARE, MOST_FILTER_BYTES) / sizeof(uint64_t);
-    state->shared.filter = aw_allocate(state->shared.filter_words, sizeof(uint64_t));
+    state->shared.filter = aw_zeros_map(state->shared.filter_words * sizeof(uint64_t));
     return &state->base;
 }
 
