@@ -30,7 +30,7 @@ const struct setting settings[] = {
              "much later."},
     {"keys", SETTING_WORD, JOB(keys), WORDS("bytes", "avro"), .fallback = "bytes",
      .help = "With `avro`, a merge or an append reconciles the `TOPIC-key` subjects and re-encodes "
-             "each key, and an enrichment compares keys as decoded values."},
+             "each key, and a join compares keys as decoded values."},
     {"replica", SETTING_TEXT, JOB(replica),
      .derived = "the host name and the first number free on it",
      .help = "The end of the transactional id. It must differ between live replicas. With one that "
@@ -224,7 +224,8 @@ const struct setting settings[] = {
     {"output.on_filtered", SETTING_WORD, JOB(output.on_filtered), WORDS("drop", "tombstone"),
      .fallback = "drop",
      .help = "What a keyed record gives if `where`, `output.where` or `on_miss: drop` removes it. "
-             "With a tombstone, a row that stops qualifying leaves a compacted output."},
+             "With a tombstone, a row that stops qualifying leaves a compacted output. "
+             "`emit: changes` always writes one."},
     {"output.drop", SETTING_PATHS, JOB_ARRAY(output.drops, output.drop_count),
      .help = "The fields to leave out once all sides are joined, by their output names."},
 
