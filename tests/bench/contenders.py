@@ -22,12 +22,12 @@ JVM_OPTIONS = [
     "-Djava.net.preferIPv4Stack=true",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 ]
-# The peers of each case, with the least heap at which they are not slower.
+# The peers of each case, and their heaps. Twice as much would save them only a few percent.
 HEAP_MIB = {
     "merge": {"streams": 512, "flink": 512},
     "enrich": {"streams": 1024, "flink": 1024},
-    "cdc": {"streams": 512, "flink": 512},
-    "far": {"streams": 512, "flink": 512},
+    "cdc": {"streams": 1024, "flink": 1024},
+    "far": {"streams": 1024, "flink": 1024},
     "changes": {"streams": 2048},
 }
 PEERS = ("streams", "flink")
