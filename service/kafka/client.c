@@ -30,6 +30,12 @@ static const struct client_property COMMON_DEFAULTS[] = {
     {NULL, NULL},
 };
 
+static const struct client_property CONSUMER_DEFAULTS[] = {
+    /* The least, since librdkafka refuses a fetch.max.bytes under it. */
+    {"message.max.bytes", "1000"},
+    {NULL, NULL},
+};
+
 static const struct client_property COMMON_FIXED[] = {
     {"allow.auto.create.topics", "false"},
     {NULL, NULL},
@@ -159,6 +165,7 @@ bool client_open(struct client *client, const struct job *job, const struct clie
     rd_kafka_conf_set_socket_cb(conf, open_socket);
     requests_watch(client->requests, conf);
     if (set_properties(conf, COMMON_DEFAULTS, err) && set_properties(conf, timeouts, err) &&
+        (recipe->type != RD_KAFKA_CONSUMER || set_properties(conf, CONSUMER_DEFAULTS, err)) &&
         set_properties(conf, recipe->defaults, err) &&
         set_job_properties(conf, job, recipe->type, err) &&
         set_properties(conf, COMMON_FIXED, err) && set_properties(conf, recipe->fixed, err)) {

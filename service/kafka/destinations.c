@@ -82,6 +82,13 @@ void destinations_free(struct destinations *destinations)
     topics_free(&destinations->topics);
 }
 
+struct route destinations_route(const struct destinations *destinations)
+{
+    const struct topics *topics = &destinations->topics;
+    return (struct route){topics->descriptions[TO_OUTPUT].partition_count, topics->broker_count,
+                          requests_round_trip_us(topics->client->requests)};
+}
+
 void destinations_note_refusal(struct destinations *destinations, size_t record_size)
 {
     destinations->fetched_ms = 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "service/base/sink.h"
+#include "service/kafka/sizing.h"
 #include "service/kafka/topic_settings.h"
 #include "service/kafka/topics.h"
 
@@ -30,6 +31,9 @@ void destinations_add_topics(struct topics *topics, const struct job *job);
 AW_MUST_USE bool destinations_describe(struct destinations *destinations, struct client *client,
                                        const struct job *job, struct aw_error *err);
 void destinations_free(struct destinations *destinations);
+
+/* After `destinations_describe`. */
+struct route destinations_route(const struct destinations *destinations);
 
 /* Moves the range of timestamps along with the clock. */
 void destinations_read_clock(struct destinations *destinations);

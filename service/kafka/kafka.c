@@ -109,7 +109,8 @@ static bool read_committed(struct source *self, struct committed_query *queries,
                            bool stable, struct aw_error *err)
 {
     struct kafka *kafka = kafka_of(self);
-    struct client *client = stable ? &kafka->readers.all[0]->client : &kafka->member.client;
+    struct client *client =
+        stable ? &kafka->readers.all[0]->fetcher->client : &kafka->member.client;
     if (offsets_read_committed(client, topics_of(self), queries, count, err))
         return true;
     member_explain_timeout(&kafka->member, err);
@@ -158,7 +159,7 @@ static bool check_fetches(struct source *self, struct aw_error *err)
 {
     const struct readers *readers = &kafka_of(self)->readers;
     for (size_t i = 0; i < readers->count; i++) {
-        if (!client_check_fetches(&readers->all[i]->client, err))
+        if (!client_check_fetches(&readers->all[i]->fetcher->client, err))
             return false;
     }
     return true;

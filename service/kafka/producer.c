@@ -5,13 +5,12 @@
 #include <stdlib.h>
 
 #include "lib/avro/limits.h"
-#include "service/base/clock.h"
+#include "service/kafka/footprint.h"
 
 enum {
     LEAST_MESSAGE_LIMIT_BYTES = 1000 * 1000,
     LARGEST_MESSAGE_BYTES = AW_RECORD_MAX_BYTES + 1024 * 1024,
-    LEAST_QUEUE_BYTES = 8 * 1024 * 1024,
-    LEAST_TRANSACTION_TIMEOUT_MS = 10000,
+    UNTRANSACTIONAL_LINGER_MS = 10,
     WRITE_WAIT_MS = 100,
     NUMBER_SIZE = 24,
     /* A message's opaque holds its tag above its input partition. */
@@ -30,10 +29,8 @@ static bool is_refusal(rd_kafka_resp_err_t code)
            code == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP;
 }
 
-static void on_failed_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
+AW_RARE static void note_failure(struct producer *producer, const rd_kafka_message_t *message)
 {
-    (void)handle;
-    struct producer *producer = opaque;
     if (producer->failure == RD_KAFKA_RESP_ERR_NO_ERROR || is_refusal(message->err))
         producer->failure = message->err;
     if (!is_refusal(message->err))
@@ -48,6 +45,19 @@ static void on_failed_delivery(rd_kafka_t *handle, const rd_kafka_message_t *mes
                     message->partition, cause);
 }
 
+/* Hearing of every record also has this thread free them. Freed by another, they are slow to reuse.
+ */
+static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
+{
+    (void)handle;
+    struct producer *producer = opaque;
+    size_t size = message->key_len + message->len;
+    size_t header_count = footprint_measure_headers(message, &size);
+    send_queue_remove(&producer->queue, footprint_sent(size, header_count));
+    if (AW_UNLIKELY(message->err != RD_KAFKA_RESP_ERR_NO_ERROR))
+        note_failure(producer, message);
+}
+
 static int32_t choose_partition(const rd_kafka_topic_t *topic, const void *key, size_t key_size,
                                 int32_t partition_count, void *topic_opaque, void *opaque)
 {
@@ -59,7 +69,7 @@ static int32_t choose_partition(const rd_kafka_topic_t *topic, const void *key, 
 
 static void set_callbacks(rd_kafka_conf_t *conf)
 {
-    rd_kafka_conf_set_dr_msg_cb(conf, on_failed_delivery);
+    rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     /* Setting `acks` has made the default topic configuration. */
     rd_kafka_topic_conf_set_partitioner_cb(rd_kafka_conf_get_default_topic_conf(conf),
                                            choose_partition);
@@ -97,6 +107,16 @@ static void choose_sizes(const struct destinations *destinations, int64_t *batch
         *message = LARGEST_MESSAGE_BYTES;
 }
 
+/* Nobody sees a transaction's results before the commit, which flushes, so they can wait. But
+ * librdkafka demands less than its timeouts. */
+static int64_t transactional_linger_ms(const struct job *job, struct route route,
+                                       int64_t timeout_ms)
+{
+    int64_t delivery_ms = strtoll(client_job_property(job, "message.timeout.ms", "0"), NULL, 0);
+    int64_t limit_ms = delivery_ms > 0 ? at_most(delivery_ms, timeout_ms) : timeout_ms;
+    return at_most(limit_ms / 4, sizing_linger_ms(route));
+}
+
 bool producer_open(struct producer *producer, const struct job *job, const char *transactional_id,
                    struct destinations *destinations, struct refusals *refusals,
                    struct aw_error *err)
@@ -111,29 +131,29 @@ bool producer_open(struct producer *producer, const struct job *job, const char 
     int64_t message = 0;
     choose_sizes(destinations, &batch, &message);
 
+    struct route route = destinations_route(destinations);
     char numbers[5][NUMBER_SIZE];
     const char *timeout = client_job_property(
         job, "transaction.timeout.ms",
-        spell(at_least(LEAST_TRANSACTION_TIMEOUT_MS, 2 * job->commit_interval_ms), numbers[3]));
+        spell(sizing_transaction_timeout_ms(route, job->commit_interval_ms), numbers[0]));
+    int64_t timeout_ms = strtoll(timeout, NULL, 0);
+    int64_t linger_ms = transactional_id != NULL ? transactional_linger_ms(job, route, timeout_ms)
+                                                 : UNTRANSACTIONAL_LINGER_MS;
     const struct client_property defaults[] = {
-        /* librdkafka spins while a batch that has lingered waits for the one before it. Results in
-         * a transaction can wait: nobody sees them before the commit, which flushes. */
-        {"linger.ms", transactional_id != NULL ? "100" : "10"},
-        {"batch.size", spell(batch, numbers[0])},
-        {"message.max.bytes", spell(message, numbers[1])},
-        {"queue.buffering.max.messages", "30000"},
-        {"queue.buffering.max.kbytes",
-         spell(at_least(LEAST_QUEUE_BYTES, message) / 1024 + 1, numbers[2])},
+        {"linger.ms", spell(linger_ms, numbers[1])},
+        {"batch.size", spell(batch, numbers[2])},
+        {"message.max.bytes", spell(message, numbers[3])},
+        /* The send queue sets the bound. */
+        {"queue.buffering.max.messages", "10000000"},
         {"transaction.timeout.ms", timeout},
         /* librdkafka refuses a longer one than the transaction's. */
-        {"socket.timeout.ms",
-         spell(at_most(CLIENT_SOCKET_TIMEOUT_MS, strtoll(timeout, NULL, 0)), numbers[4])},
+        {"socket.timeout.ms", spell(at_most(CLIENT_SOCKET_TIMEOUT_MS, timeout_ms), numbers[4])},
         {NULL, NULL},
     };
     const struct client_property fixed[] = {
         {"enable.idempotence", "true"},
         {"acks", "all"},
-        {"delivery.report.only.error", "true"},
+        {"delivery.report.only.error", "false"},
         {"sticky.partitioning.linger.ms", "0"},
         {transactional_id != NULL ? "transactional.id" : NULL, transactional_id},
         {NULL, NULL},
@@ -142,6 +162,10 @@ bool producer_open(struct producer *producer, const struct job *job, const char 
     if (!client_open(&producer->client, job, &recipe, err))
         return false;
     destinations_add_topics(&producer->topics, job);
+    producer->queue = (struct send_queue){.client = &producer->client};
+    if (client_job_property(job, "queue.buffering.max.kbytes", NULL) != NULL)
+        producer->queue.chosen_budget =
+            1024 * client_number(&producer->client, "queue.buffering.max.kbytes");
     return true;
 }
 
@@ -153,7 +177,7 @@ void producer_close(struct producer *producer)
     (void)rd_kafka_purge(producer->client.handle, RD_KAFKA_PURGE_F_QUEUE |
                                                       RD_KAFKA_PURGE_F_INFLIGHT |
                                                       RD_KAFKA_PURGE_F_NON_BLOCKING);
-    (void)producer_flush(producer, WRITE_WAIT_MS);
+    (void)send_queue_drain(&producer->queue, WRITE_WAIT_MS);
     if (is_refusal(producer->failure))
         destinations_note_refusal(producer->destinations, producer->smallest_too_large);
     topics_free(&producer->topics);
@@ -210,13 +234,12 @@ AW_NEVER_INLINE static enum sink_result enqueue_again(struct producer *producer,
                                                       rd_kafka_resp_err_t code,
                                                       struct aw_error *err)
 {
-    int64_t deadline_ms = clock_monotonic_ms() + WRITE_WAIT_MS;
-    while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
-        if (clock_monotonic_ms() >= deadline_ms)
+    /* At a limit that the job has set. */
+    if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+        if (!send_queue_drain(&producer->queue, WRITE_WAIT_MS))
             return wait_in_vain(err);
-        bool emptied = rd_kafka_flush(producer->client.handle, 1) == RD_KAFKA_RESP_ERR_NO_ERROR;
         code = enqueue(producer, record);
-        if (emptied && code == RD_KAFKA_RESP_ERR__QUEUE_FULL)
+        if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL)
             code = RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
     }
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
@@ -235,10 +258,16 @@ AW_NEVER_INLINE static enum sink_result enqueue_again(struct producer *producer,
 static enum sink_result enqueue_when_room(struct producer *producer, const struct outgoing *record,
                                           struct aw_error *err)
 {
+    if (!send_queue_await_room(&producer->queue, WRITE_WAIT_MS))
+        return wait_in_vain(err);
     rd_kafka_resp_err_t code = enqueue(producer, record);
-    return AW_LIKELY(code == RD_KAFKA_RESP_ERR_NO_ERROR)
-               ? SINK_DONE
-               : enqueue_again(producer, record, code, err);
+    enum sink_result result = AW_LIKELY(code == RD_KAFKA_RESP_ERR_NO_ERROR)
+                                  ? SINK_DONE
+                                  : enqueue_again(producer, record, code, err);
+    if (AW_LIKELY(result == SINK_DONE))
+        send_queue_add(&producer->queue,
+                       footprint_sent(outgoing_size(record), record->headers.count));
+    return result;
 }
 
 AW_RARE static enum sink_result write_while_searching(struct producer *producer,
@@ -248,7 +277,7 @@ AW_RARE static enum sink_result write_while_searching(struct producer *producer,
     enum refusal_advice advice = refusals_advise(producer->refusals, record, err);
     if (advice == REFUSAL_KNOWN)
         return SINK_REFUSED;
-    if (advice == REFUSAL_FLUSH_FIRST && !producer_flush(producer, WRITE_WAIT_MS))
+    if (advice == REFUSAL_FLUSH_FIRST && !send_queue_drain(&producer->queue, WRITE_WAIT_MS))
         return wait_in_vain(err);
     /* A second refusal in a partition would look like part of the first. */
     if (producer->failure != RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -269,15 +298,4 @@ enum sink_result producer_write(struct producer *producer, const struct outgoing
     if (AW_UNLIKELY(producer->refusals->searching))
         return write_while_searching(producer, record, err);
     return enqueue_when_room(producer, record, err);
-}
-
-bool producer_flush(struct producer *producer, int timeout_ms)
-{
-    /* In short calls, because a long one looks only every 10 ms. */
-    int64_t deadline = clock_monotonic_ms() + timeout_ms;
-    while (rd_kafka_flush(producer->client.handle, 1) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        if (clock_monotonic_ms() >= deadline)
-            return false;
-    }
-    return true;
 }

@@ -3,10 +3,12 @@
 
 #include "service/kafka/destinations.h"
 #include "service/kafka/refusals.h"
+#include "service/kafka/send_queue.h"
 
 struct producer {
     struct client client; /* first, for the callback */
     struct topics topics; /* by enum destination */
+    struct send_queue queue;
     struct destinations *destinations;
     struct refusals *refusals;
     rd_kafka_resp_err_t failure; /* of the first delivery that failed; a refusal wins */
@@ -23,6 +25,3 @@ void producer_close(struct producer *producer);
 /* As `write` of struct sink, but it may also give SINK_ABORT and SINK_FAILED. */
 enum sink_result producer_write(struct producer *producer, const struct outgoing *record,
                                 struct aw_error *err);
-
-/* Whether every record has been delivered, or has failed, in time. */
-bool producer_flush(struct producer *producer, int timeout_ms);

@@ -4,97 +4,125 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "service/base/clock.h"
+#include "service/kafka/footprint.h"
 
 enum {
     LARGEST_BATCH = 1024,
+    CHORES_INTERVAL_MS = 100,
+    LEAST_BACKLOG_RECORDS = 1000,
+    FETCH_WORK_MS = 20, /* what a full fetch takes beyond the round trip */
 };
 
 bool reader_open(struct reader *reader, const struct job *job, struct aw_error *err)
 {
-    const struct client_property defaults[] = {
-        {"queued.min.messages", "10000"},
-        {"queued.max.messages.kbytes", "4096"},
-        {"fetch.max.bytes", "1000000"},
-        /* A partition that starts being fetched waits for the fetch under way. */
-        {"fetch.wait.max.ms", "100"},
-        {"fetch.error.backoff.ms", "100"},
-        {workaround_has_fetch_backoff() ? "fetch.queue.backoff.ms" : NULL, "1"},
-        {NULL, NULL},
-    };
-    const struct client_property fixed[] = {
-        {"group.id", job->name}, /* to read its committed offsets */
-        {"enable.auto.commit", "false"},
-        {"enable.auto.offset.store", "false"},
-        {"enable.partition.eof", "true"},
-        {"auto.offset.reset", "error"},
-        {"isolation.level", "read_committed"},
-        {NULL, NULL},
-    };
-    *reader = (struct reader){.job = job, .topics.client = &reader->client};
-    struct client_recipe recipe = {RD_KAFKA_CONSUMER, defaults, fixed, NULL};
-    if (!client_open(&reader->client, job, &recipe, err))
-        return false;
-    (void)rd_kafka_poll_set_consumer(reader->client.handle);
-    reader->queue = rd_kafka_queue_get_consumer(reader->client.handle);
-    reader->alarm = workaround_fetcher_alarm(&reader->client);
-    return true;
+    size_t size = fetcher_is_sized_by_job(job) ? FETCH_SIZE_USUAL : 0;
+    *reader = (struct reader){.job = job, .fetcher = &reader->fetchers[size], .doorbell = -1};
+    reader->topics.client = &reader->fetcher->client;
+    return fetcher_open(reader->fetcher, job, size, err);
 }
 
 void reader_close(struct reader *reader)
 {
-    if (reader->queue != NULL)
-        rd_kafka_queue_destroy(reader->queue);
-    free(reader->numbers);
+    for (size_t i = 0; i < reader->topics.count; i++)
+        free(reader->followed[i].positions);
+    free(reader->followed);
     topics_free(&reader->topics);
-    client_close(&reader->client);
+    for (size_t i = 0; i < FETCH_SIZE_COUNT; i++)
+        fetcher_close(&reader->fetchers[i]);
 }
 
 void reader_add_topic(struct reader *reader, const char *name, uint32_t number)
 {
+    size_t index = reader->topics.count;
     topics_add(&reader->topics, name);
-    reader->numbers = aw_reallocate(reader->numbers, reader->topics.count, sizeof *reader->numbers);
-    reader->numbers[reader->topics.count - 1] = number;
+    topics_add(&reader->fetcher->topics, name);
+    reader->followed = aw_reallocate(reader->followed, index + 1, sizeof *reader->followed);
+    reader->followed[index] = (struct followed_topic){.number = number};
 }
 
-/* Assigning and unassigning, unlike pausing, behaves alike in every librdkafka. */
-static bool change_assignment(struct reader *reader, const char *topic, int32_t partition,
-                              int64_t offset, struct aw_error *err)
+void reader_set_doorbell(struct reader *reader, int doorbell)
 {
-    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, topic, partition)->offset = offset;
-    rd_kafka_error_t *error = offset == RD_KAFKA_OFFSET_INVALID
-                                  ? rd_kafka_incremental_unassign(reader->client.handle, list)
-                                  : rd_kafka_incremental_assign(reader->client.handle, list);
-    rd_kafka_topic_partition_list_destroy(list);
-    if (error == NULL)
-        return true;
-    aw_error_set(err, AW_ERROR_RUNTIME, "cannot start or stop reading %s partition %d: %s", topic,
-                 partition, rd_kafka_error_string(error));
-    rd_kafka_error_destroy(error);
-    return false;
+    reader->doorbell = doorbell;
+    fetcher_set_doorbell(reader->fetcher, doorbell);
+}
+
+static bool set_position(struct reader *reader, const char *name, int32_t partition, int64_t offset,
+                         struct aw_error *err)
+{
+    struct followed_topic *topic = &reader->followed[topics_find(&reader->topics, name)];
+    if (partition >= topic->position_count)
+        topic->positions =
+            aw_reallocate(topic->positions, (size_t)partition + 1, sizeof *topic->positions);
+    while (partition >= topic->position_count)
+        topic->positions[topic->position_count++] = RD_KAFKA_OFFSET_INVALID;
+    topic->positions[partition] = offset;
+    return fetcher_assign(reader->fetcher, name, partition, offset, err);
 }
 
 bool reader_fetch(struct reader *reader, const char *topic, int32_t partition, int64_t offset,
                   struct aw_error *err)
 {
-    return change_assignment(reader, topic, partition,
-                             offset == SOURCE_EARLIEST ? RD_KAFKA_OFFSET_BEGINNING : offset, err);
+    return set_position(reader, topic, partition,
+                        offset == SOURCE_EARLIEST ? RD_KAFKA_OFFSET_BEGINNING : offset, err);
 }
 
 bool reader_pause(struct reader *reader, const char *topic, int32_t partition, struct aw_error *err)
 {
-    return change_assignment(reader, topic, partition, RD_KAFKA_OFFSET_INVALID, err);
+    return set_position(reader, topic, partition, RD_KAFKA_OFFSET_INVALID, err);
 }
 
-static size_t take_messages(struct reader *reader, rd_kafka_message_t **messages, size_t capacity,
-                            int timeout_ms)
+/* False if it cannot take over yet. */
+static bool prepare_fetcher(struct reader *reader, size_t size)
 {
-    size_t count = workaround_consume(&reader->alarm, &reader->client, reader->job, reader->queue,
-                                      messages, capacity);
-    if (count > 0 || timeout_ms == 0)
-        return count;
-    /* A batch call with a timeout would wait for the whole batch. */
-    return rd_kafka_consume_batch_queue(reader->queue, timeout_ms, messages, 1) > 0;
+    struct fetcher *next = &reader->fetchers[size];
+    const struct topics *topics = &reader->fetcher->topics;
+    struct aw_error why;
+    bool is_open = next->queue != NULL || fetcher_open(next, reader->job, size, &why);
+    while (is_open && next->topics.count < topics->count)
+        topics_add(&next->topics, topics_name(topics, next->topics.count));
+    if (is_open && topics_describe(&next->topics, &why))
+        return true;
+    log_write(LOG_LEVEL_DEBUG, "preparing to change the fetch size: %s", why.message);
+    return next->topics.answered;
+}
+
+/* What the former fetcher has not yet given is dropped, and fetched again. */
+AW_RARE static bool change_fetcher(struct reader *reader, size_t size, struct aw_error *err)
+{
+    if (!prepare_fetcher(reader, size))
+        return true;
+    struct fetcher *former = reader->fetcher;
+    reader->fetcher = &reader->fetchers[size];
+    fetcher_set_doorbell(reader->fetcher, reader->doorbell);
+    fetcher_begin_sample(reader->fetcher);
+    log_write(LOG_LEVEL_DEBUG, "fetching %" PRId64 " bytes at a time", FETCH_SIZES[size].bytes);
+    for (size_t i = 0; i < former->topics.count; i++) {
+        const char *name = topics_name(&former->topics, i);
+        for (int32_t p = 0; p < reader->followed[i].position_count; p++) {
+            int64_t offset = reader->followed[i].positions[p];
+            if (offset != RD_KAFKA_OFFSET_INVALID &&
+                (!fetcher_assign(former, name, p, RD_KAFKA_OFFSET_INVALID, err) ||
+                 !fetcher_assign(reader->fetcher, name, p, offset, err)))
+                return false;
+        }
+    }
+    fetcher_discard(former);
+    return true;
+}
+
+static bool tend_fetchers(struct reader *reader, struct aw_error *err)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    if (now_ms >= reader->chores_due_ms) {
+        reader->chores_due_ms = now_ms + CHORES_INTERVAL_MS;
+        for (size_t i = 0; i < FETCH_SIZE_COUNT; i++) {
+            if (&reader->fetchers[i] != reader->fetcher && reader->fetchers[i].queue != NULL)
+                fetcher_discard(&reader->fetchers[i]);
+        }
+    }
+    size_t size = fetcher_review_size(reader->fetcher);
+    return size == reader->fetcher->size || change_fetcher(reader, size, err);
 }
 
 static void note_error(struct reader *reader, const rd_kafka_message_t *event)
@@ -124,9 +152,19 @@ static void note_error(struct reader *reader, const rd_kafka_message_t *event)
 
 static struct topic_partition origin_of(struct reader *reader, const rd_kafka_message_t *message)
 {
-    if (AW_UNLIKELY(message->rkt != reader->topics.handles[reader->last_topic]))
-        reader->last_topic = topics_find(&reader->topics, rd_kafka_topic_name(message->rkt));
-    return (struct topic_partition){reader->numbers[reader->last_topic], message->partition};
+    const struct topics *topics = &reader->fetcher->topics;
+    if (AW_UNLIKELY(message->rkt != topics->handles[reader->last_topic]))
+        reader->last_topic = topics_find(topics, rd_kafka_topic_name(message->rkt));
+    return (struct topic_partition){reader->followed[reader->last_topic].number,
+                                    message->partition};
+}
+
+/* In the topic of the last `origin_of`. librdkafka's own position can run ahead of a batch. */
+static void advance(struct reader *reader, int32_t partition, int64_t offset)
+{
+    int64_t *position = &reader->followed[reader->last_topic].positions[partition];
+    if (AW_LIKELY(*position != RD_KAFKA_OFFSET_INVALID && offset > *position))
+        *position = offset;
 }
 
 /* RECORD_DATA for an event that the caller need not see. */
@@ -156,6 +194,8 @@ AW_RARE static bool convert_event(struct reader *reader, rd_kafka_message_t *eve
             .kind = kind, .from = origin_of(reader, event), .offset = event->offset};
     else
         note_error(reader, event);
+    if (kind == RECORD_END)
+        advance(reader, event->partition, event->offset);
     rd_kafka_message_destroy(event);
     return kind != RECORD_DATA;
 }
@@ -175,20 +215,60 @@ static bool convert(struct reader *reader, rd_kafka_message_t *message, struct r
         .value = {message->payload, message->len},
         .handle = message,
     };
+    advance(reader, message->partition, message->offset + 1);
     return true;
+}
+
+static void note_backlog(struct reader *reader, const rd_kafka_message_t *last)
+{
+    const struct client *client = &reader->fetcher->client;
+    int64_t start = 0;
+    int64_t end = 0;
+    /* As the last fetch told them. */
+    (void)rd_kafka_get_watermark_offsets(client->handle, rd_kafka_topic_name(last->rkt),
+                                         last->partition, &start, &end);
+    if (end - last->offset > LEAST_BACKLOG_RECORDS)
+        reader->behind_until_ms =
+            clock_monotonic_ms() + FETCH_WORK_MS + 2 * client->requests->least_round_trip_us / 1000;
+}
+
+bool reader_is_behind(const struct reader *reader)
+{
+    return reader->filled_last_poll || clock_monotonic_ms() < reader->behind_until_ms;
+}
+
+static void measure(struct reader *reader, struct record *records, size_t count)
+{
+    struct fetch_sample *sample = &reader->fetcher->sample;
+    const rd_kafka_message_t *last = NULL;
+    for (struct record *record = records; record < records + count; record++) {
+        if (record->kind != RECORD_DATA)
+            continue;
+        last = record->handle;
+        size_t header_bytes = 0;
+        size_t header_count = footprint_measure_headers(last, &header_bytes);
+        record->has_headers = header_count > 0;
+        sample->records++;
+        sample->value_bytes += (int64_t)record->value.size;
+        sample->footprint +=
+            (int64_t)footprint_unpacked(record->key.size + record->value.size + header_bytes, 0);
+    }
+    if (last != NULL)
+        note_backlog(reader, last);
 }
 
 bool reader_poll(struct reader *reader, struct record *records, size_t capacity, int timeout_ms,
                  size_t *count, struct aw_error *err)
 {
     *count = 0;
-    if (reader->failure.kind != AW_ERROR_NONE) {
+    if (reader->failure.kind != AW_ERROR_NONE || !tend_fetchers(reader, &reader->failure)) {
         *err = reader->failure;
         return false;
     }
     rd_kafka_message_t *messages[LARGEST_BATCH];
-    size_t taken = take_messages(reader, messages,
-                                 capacity < LARGEST_BATCH ? capacity : LARGEST_BATCH, timeout_ms);
+    size_t most = capacity < LARGEST_BATCH ? capacity : LARGEST_BATCH;
+    size_t taken = fetcher_take(reader->fetcher, messages, most, timeout_ms);
+    reader->filled_last_poll = taken == most;
     for (size_t i = 0; i < taken; i++) {
         if (reader->failure.kind != AW_ERROR_NONE)
             rd_kafka_message_destroy(messages[i]);
@@ -196,12 +276,7 @@ bool reader_poll(struct reader *reader, struct record *records, size_t capacity,
             (*count)++;
     }
     /* In a second pass, to give the prefetches time. */
-    for (struct record *record = records; record < records + *count; record++) {
-        rd_kafka_headers_t *all = NULL;
-        record->has_headers =
-            record->kind == RECORD_DATA &&
-            rd_kafka_message_headers(record->handle, &all) == RD_KAFKA_RESP_ERR_NO_ERROR;
-    }
+    measure(reader, records, *count);
     return true;
 }
 

@@ -18,10 +18,8 @@ static bool add_reader(struct readers *readers, struct aw_error *err)
         return true;
     if (readers->doorbell < 0 && (readers->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return AW_FAIL(err, AW_ERROR_RUNTIME, "cannot wait for records: %s", strerror(errno));
-    const eventfd_t ring = 1;
     for (size_t i = 0; i < readers->count; i++)
-        rd_kafka_queue_io_event_enable(readers->all[i]->queue, readers->doorbell, &ring,
-                                       sizeof ring);
+        reader_set_doorbell(readers->all[i], readers->doorbell);
     return true;
 }
 
@@ -33,14 +31,11 @@ bool readers_open(struct readers *readers, const struct job *job, struct aw_erro
 
 void readers_close(struct readers *readers)
 {
-    bool has_doorbell = readers->count > 1 && readers->doorbell >= 0;
     for (size_t i = 0; i < readers->count; i++) {
-        if (has_doorbell && readers->all[i]->queue != NULL)
-            rd_kafka_queue_io_event_enable(readers->all[i]->queue, -1, NULL, 0);
         reader_close(readers->all[i]);
         free(readers->all[i]);
     }
-    if (has_doorbell)
+    if (readers->count > 1 && readers->doorbell >= 0)
         close(readers->doorbell);
     free(readers->all);
     free(readers->by_topic);
@@ -96,4 +91,13 @@ bool readers_poll(struct readers *readers, struct record *records, size_t capaci
         return true;
     (void)eventfd_read(readers->doorbell, &rings);
     return take_from_any(readers, records, capacity, count, err);
+}
+
+bool readers_are_behind(const struct readers *readers)
+{
+    for (size_t i = 0; i < readers->count; i++) {
+        if (reader_is_behind(readers->all[i]))
+            return true;
+    }
+    return false;
 }

@@ -23,3 +23,4 @@ AW_MUST_USE bool readers_add_topic(struct readers *readers, const char *name, st
 AW_MUST_USE bool readers_connect(struct readers *readers, struct aw_error *err);
 AW_MUST_USE bool readers_poll(struct readers *readers, struct record *records, size_t capacity,
                               int timeout_ms, size_t *count, struct aw_error *err);
+bool readers_are_behind(const struct readers *readers);

@@ -61,6 +61,7 @@ static const rd_kafka_metadata_t *fetch_metadata(struct topics *topics, bool who
         return NULL;
     }
     topics->answered = true;
+    topics->broker_count = metadata->broker_cnt;
     if (metadata->broker_cnt > 0)
         topics->client->known_broker = metadata->brokers[0].id;
     return metadata;

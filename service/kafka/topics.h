@@ -10,6 +10,7 @@ struct topics {
     rd_kafka_topic_t **handles;
     struct topic_description *descriptions; /* as last asked, but for the ids */
     size_t count;
+    int broker_count; /* as last asked */
     bool has_repeats;
     bool answered; /* once, so the credentials were good */
     int64_t missing_since_ms;

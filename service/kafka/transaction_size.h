@@ -8,8 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* SIZE_MAX stands for no limit. */
-size_t transaction_size_after_timeout(size_t records);
+struct transaction_size {
+    size_t limit; /* SIZE_MAX for none */
+    /* Of the last commit that reached its limit; or 0. */
+    size_t last_records;
+    int64_t last_took_ms;
+};
 
-/* For a transaction that reached `limit`. Its delivery took `took_ms` of the `allowed_ms`. */
-size_t transaction_size_after_commit(size_t limit, int64_t took_ms, int64_t allowed_ms);
+struct transaction_size transaction_size_after_timeout(size_t records);
+
+/* For a transaction that reached the limit. Its delivery took `took_ms` of the `allowed_ms`. */
+void transaction_size_after_commit(struct transaction_size *size, int64_t took_ms,
+                                   int64_t allowed_ms);

@@ -6,7 +6,6 @@
 #include "lib/base/memory.h"
 #include "service/base/clock.h"
 #include "service/kafka/offsets.h"
-#include "service/kafka/transaction_size.h"
 
 enum {
     UNTRANSACTIONAL_TIMEOUT_MS = 300 * 1000, /* librdkafka's message.timeout.ms */
@@ -151,6 +150,7 @@ AW_NEVER_INLINE static enum sink_result begin(struct writer *writer, struct aw_e
         writer->state = WRITER_WRITING;
         writer->begun_ms = clock_monotonic_ms();
         destinations_read_clock(&writer->destinations);
+        send_queue_resize(&writer->producer.queue, destinations_route(&writer->destinations));
     }
     return result;
 }
@@ -165,7 +165,7 @@ static int64_t spare_ms(const struct writer *writer)
 /* A search waits for the broker between records, so it can use up the time in a few. */
 AW_RARE static bool is_full(const struct writer *writer)
 {
-    return writer->records >= writer->record_limit || refusals_want_commit(&writer->refusals) ||
+    return writer->records >= writer->size.limit || refusals_want_commit(&writer->refusals) ||
            clock_monotonic_ms() - writer->begun_ms >
                writer->job->commit_interval_ms + spare_ms(writer) / 4;
 }
@@ -197,14 +197,14 @@ AW_FLATTEN static enum sink_result writer_write(struct sink *sink, const struct 
     enum sink_result result = producer_write(&writer->producer, record, err);
     if (AW_UNLIKELY(result != SINK_DONE))
         return leave_to_commit(writer, result, err);
-    if (AW_UNLIKELY(++writer->records >= writer->record_limit || writer->refusals.searching))
+    if (AW_UNLIKELY(++writer->records >= writer->size.limit || writer->refusals.searching))
         sink->full = is_full(writer);
     return SINK_DONE;
 }
 
 static enum sink_result await_delivery(struct writer *writer, struct aw_error *err)
 {
-    if (producer_flush(&writer->producer, CLIENT_PATIENCE_MS))
+    if (send_queue_drain(&writer->producer.queue, CLIENT_PATIENCE_MS))
         return SINK_DONE;
     aw_error_set(err, AW_ERROR_TRANSIENT, "the broker has not yet taken the records written");
     return SINK_RETRY;
@@ -238,7 +238,7 @@ static enum sink_result send_offsets(struct writer *writer,
                                          *writer->group_metadata};
         writer->sending_offsets = background_call_start(call_send_offsets, call);
         /* Only to be quick: the commit flushes too, and reports any failure. */
-        (void)producer_flush(&writer->producer, CLIENT_PATIENCE_MS);
+        (void)send_queue_drain(&writer->producer.queue, CLIENT_PATIENCE_MS);
     }
     void *error = NULL;
     if (!background_call_wait(writer->sending_offsets, CLIENT_PATIENCE_MS, &error)) {
@@ -328,13 +328,13 @@ static void forget_transaction(struct writer *writer)
 
 static void resize_after_commit(struct writer *writer)
 {
-    if (writer->records < writer->record_limit)
+    writer->last_commit_took_ms = clock_monotonic_ms() - writer->commit_begun_ms;
+    if (writer->records < writer->size.limit)
         return;
     int64_t interval_end_ms = writer->begun_ms + writer->job->commit_interval_ms;
     int64_t from_ms =
         writer->commit_begun_ms < interval_end_ms ? writer->commit_begun_ms : interval_end_ms;
-    writer->record_limit = transaction_size_after_commit(
-        writer->record_limit, clock_monotonic_ms() - from_ms, spare_ms(writer));
+    transaction_size_after_commit(&writer->size, clock_monotonic_ms() - from_ms, spare_ms(writer));
 }
 
 static void resize_after_abort(struct writer *writer)
@@ -343,14 +343,13 @@ static void resize_after_abort(struct writer *writer)
                      writer->producer.failure == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT;
     if (!timed_out || writer->records == 0)
         return;
-    writer->record_limit = transaction_size_after_timeout(writer->records);
+    writer->size = transaction_size_after_timeout(writer->records);
     log_throttled(
         &writer->limit_log, LOG_LEVEL_WARNING,
         "%zu records were not committed in time; going on with %zu at a time, and more as that "
         "succeeds\n"
         "  if the broker is distant or the output has many partitions, raise kafka.%s.timeout.ms",
-        writer->records, writer->record_limit,
-        is_transactional(writer) ? "transaction" : "message");
+        writer->records, writer->size.limit, is_transactional(writer) ? "transaction" : "message");
 }
 
 static void renew_epoch(struct writer *writer)
@@ -443,6 +442,16 @@ static bool writer_may_take(struct sink *sink, size_t size)
     return destinations_may_take(&((struct writer *)sink)->destinations, size);
 }
 
+bool writer_may_put_off_commit(const struct writer *writer)
+{
+    if (writer->state != WRITER_WRITING || writer->size.limit != SIZE_MAX ||
+        writer->refusals.searching)
+        return false;
+    return clock_monotonic_ms() - writer->begun_ms <
+           sizing_backlog_transaction_ms(destinations_route(&writer->destinations),
+                                         writer->last_commit_took_ms, spare_ms(writer));
+}
+
 void writer_init(struct writer *writer, const struct job *job, struct client *member,
                  rd_kafka_consumer_group_metadata_t *const *group_metadata)
 {
@@ -455,7 +464,7 @@ void writer_init(struct writer *writer, const struct job *job, struct client *me
         .job = job,
         .member = member,
         .group_metadata = group_metadata,
-        .record_limit = SIZE_MAX,
+        .size.limit = SIZE_MAX,
     };
 }
 

@@ -5,6 +5,7 @@
 #include "service/kafka/background_call.h"
 #include "service/kafka/identity.h"
 #include "service/kafka/producer.h"
+#include "service/kafka/transaction_size.h"
 
 enum writer_state {
     WRITER_CLOSED,  /* no producer */
@@ -25,8 +26,9 @@ struct writer {
     struct destinations destinations;
     struct refusals refusals;
     struct producer producer;
-    int64_t timeout_ms;    /* of a transaction, or for at_least_once of a delivery */
-    size_t record_limit;   /* see transaction_size.h */
+    int64_t timeout_ms; /* of a transaction, or for at_least_once of a delivery */
+    struct transaction_size size;
+    int64_t last_commit_took_ms;
     bool may_fence_itself; /* an earlier producer's InitProducerId may yet arrive */
     struct log_throttle limit_log;
 
@@ -46,3 +48,6 @@ struct writer {
 void writer_init(struct writer *writer, const struct job *job, struct client *member,
                  rd_kafka_consumer_group_metadata_t *const *group_metadata);
 void writer_close(struct writer *writer);
+
+/* Whether the open transaction is still short for what a commit costs. */
+bool writer_may_put_off_commit(const struct writer *writer);

@@ -1,4 +1,4 @@
-"""Each limit of a record and of a schema, just under and just over, with memory and CPU capped."""
+"""Each limit of a record and of a schema, just under and just over, and a backlog's memory."""
 
 import io
 import json
@@ -10,6 +10,7 @@ from fastavro import schemaless_writer
 
 from harness import record
 from harness.registry import PREFIX_SIZE, frame
+from harness.waiting import PATIENCE_S
 from harness.web import Answer
 
 pytestmark = pytest.mark.uninstrumented
@@ -84,6 +85,32 @@ def test_record_limit(rig, limit):
     [result] = out.read()
     as_expected = result.data[PREFIX_SIZE:] == CONVERTED.get(limit, lambda: under)()
     assert as_expected
+
+
+def drain_backlog(rig, count, body, headers=None, kafka=None):
+    """Of zstd batches, all of which would fit in one fetch of a megabyte."""
+    source = rig.topic("in", record("R", v="bytes"))
+    producer = rig.kafka.new_producer(compression_type="zstd", linger_ms=1000)
+    for _ in range(count):
+        source.enqueue(frame(source.schema_id, body), producer=producer, headers=headers)
+    assert producer.flush(PATIENCE_S) == 0
+    kafka = {"compression.type": "lz4"} | (kafka or {})
+    service = rig.start(rig.job([source], rig.topic("out"), kafka=kafka))
+    service.await_metric("avroweld_records_written_total", count)
+    return service
+
+
+def test_a_compressible_backlog_is_unpacked_a_little_at_a_time(rig):
+    assert drain_backlog(rig, 30_000, blob(10_000)).memory_mib() < 180
+
+
+def test_headers_count_towards_the_memory_of_a_backlog(rig):
+    assert drain_backlog(rig, 30_000, blob(1), [("h", bytes(10_000))]).memory_mib() < 180
+
+
+def test_a_fetch_that_unpacks_to_much_is_warned_of(rig):
+    service = drain_backlog(rig, 15_000, blob(10_000), kafka={"fetch.max.bytes": 900_000})
+    assert "lower kafka.fetch.max.bytes from 900000" in service.stderr
 
 
 def of_size(size):

@@ -9,7 +9,9 @@ import pytest
 
 from harness import record, wait_for
 from harness.numbered import NumberedInput, assert_once_in_order
+from harness.registry import frame
 from harness.relay import Api
+from harness.waiting import PATIENCE_S
 
 WRITTEN = "avroweld_records_written_total"
 
@@ -168,6 +170,54 @@ def test_transactions_shrink_until_they_fit_and_grow_again(rig, relay):
     service.await_metric(WRITTEN, 20_000)
     assert 0 < service.metric("avroweld_commit_duration_seconds_count") < 100
     assert sorted(value["n"] for value in out.values()) == list(range(20_000))
+
+
+def test_the_transaction_timeout_allows_for_a_request_to_each_partition(rig, relay):
+    source, out = NumberedInput(rig, "in"), rig.topic("out", partitions=200)
+    relay.delay_s = 0.08
+    requests = []
+    done = before_next(relay, Api.INIT_PRODUCER_ID, requests.append)
+    _, service = start(rig, relay, source.topic, out)
+    service.wait_for(done.is_set, "the producer")
+    # A producer id, an epoch and no tags follow it.
+    timeout_ms = int.from_bytes(requests[0].body[-15:-11], "big")
+    assert 5 * (200 / 5) * 80 <= timeout_ms <= 300_000
+
+
+def test_a_wide_output_queues_enough_for_large_batches(rig, relay):
+    """No record is acknowledged until all have been read."""
+    source, out = rig.topic("in", record("R", n="int")), rig.topic("out", partitions=50)
+    relay.delay_s = 0.02
+    patient = {"socket.timeout.ms": 90_000}
+    _, service = start(rig, relay, source, out, patient, commit_interval="300s")
+    # Only the first commit is due at once.
+    source.send({"n": 0})
+    service.await_metric(WRITTEN, 1)
+    all_read = threading.Event()
+    relay.on_request = lambda request: request.api != Api.PRODUCE or all_read.wait(PATIENCE_S)
+    count = 110_000
+    for n in range(count):
+        source.enqueue(frame(source.schema_id, b"\0"), key=b"%d" % n)
+    rig.kafka.flush()
+    service.await_metric("avroweld_records_read_total", count)
+    assert sum(out.ends()) <= 2, "only the first record and its marker"
+    all_read.set()
+    service.stop()
+    assert sum(out.ends()) > count
+
+
+def test_a_change_of_fetch_size_loses_and_repeats_nothing(rig):
+    inputs = [NumberedInput(rig, "a", 3), NumberedInput(rig, "b", 2)]
+    for _ in range(20):
+        for each in inputs:
+            each.send(500)
+    out = rig.topic("out", partitions=3)
+    job = rig.job([each.topic for each in inputs], out, log={"level": "debug"})
+    service = rig.start(job)
+    service.await_log(r"fetching \d+ bytes at a time")
+    service.await_metric(WRITTEN, 20_000)
+    assert service.metric("avroweld_records_read_total") == 20_000
+    assert_once_in_order(out.read(), *inputs)
 
 
 def test_the_exit_does_not_wait_for_a_client_that_cannot_close(rig):
