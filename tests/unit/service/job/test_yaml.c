@@ -19,7 +19,8 @@ static void files_as_people_save_them_read_the_same(void **state)
     };
     for (size_t i = 0; i < AW_COUNT_OF(texts); i++)
         fixture_assert_setting(texts[i], NULL, "inputs",
-                               "[{'topic':'2024','subjects':['2024-value'],'start':'earliest',"
+                               "[{'topic':'2024','subjects':['2024-value'],'key_format':'bytes',"
+                               "'framing':'confluent','unwrap':'none','start':'earliest',"
                                "'drop':['größe','no','null']}]");
 }
 
@@ -43,7 +44,8 @@ static void a_merge_key_yields_to_own_keys_and_to_earlier_sources(void **state)
                             "- &b {topic: b, start: earliest, fields: [id], drop: *cards}\n"
                             "- {topic: c, <<: [*a, *b]}\n";
     fixture_assert_setting(text, NULL, "inputs.2",
-                           "{'topic':'c','subjects':['c-value'],'start':'latest','fields':['id'],"
+                           "{'topic':'c','subjects':['c-value'],'key_format':'bytes',"
+                           "'framing':'confluent','unwrap':'none','start':'latest','fields':['id'],"
                            "'drop':['card']}");
     fixture_assert_setting(text, SET("inputs.0.drop.0=pin"), "inputs.1.drop", "['card']");
 }
