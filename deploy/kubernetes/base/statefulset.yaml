@@ -29,7 +29,7 @@ spec:
               app.kubernetes.io/name: avroweld
       containers:
         - name: avroweld
-          image: avroweld:0.1.0
+          image: avroweld:0.2.0
           args: [run, /etc/avroweld/job/job.yaml, --log-format, json]
           terminationMessagePolicy: FallbackToLogsOnError
           ports:
