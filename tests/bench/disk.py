@@ -1,7 +1,7 @@
 """A side on disk, in avroweld and in Kafka Streams, with the same memory for RocksDB.
 
 Each contender starts three times on one folder: cold, to load the side and join a few orders; then
-warm, for even look-ups; and warm again, for skewed ones. All sizes follow `--records`.
+warm, for even look-ups; and warm again, for skewed ones. All sizes follow `bench.records`.
 """
 
 import json
@@ -21,13 +21,14 @@ from bench.workloads import PARTITIONS, Figures, Run, Stack, run_program, schema
 from harness import Rig
 
 if TYPE_CHECKING:
-    from bench.cases import Bench
+    from bench.choices import Bench
     from bench.results import Results
 
 AT_LEAST = {"disk_vs_streams": 3, "warm_start_vs_cold": 20}
 AT_MOST = {"disk_rss_over_max_state_mib": 128}
 
 MIB = 1 << 20
+HEAP_MIB = 1024  # beside RocksDB's memory
 KEYS_PER_RECORD = 4
 FULL_KEYS = 20_000_000
 FULL_MAX_STATE_MIB = 256
@@ -39,14 +40,17 @@ NOTE = {"name": "note", "type": "string", "bench.length": 46}  # makes a row abo
 
 
 class StreamsOnDisk:
-    """One JVM, which stays warm from run to run."""
+    """One JVM, which stays warm from run to run. Its load may take longer than a Peer's run."""
 
     name = "streams"
     verbatim = False
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            java_command("DiskJob"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            java_command("DiskJob", HEAP_MIB),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
 
     def finish(self, run: Run) -> Figures:

@@ -1,9 +1,4 @@
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.BufferedReader;
-import java.io.File;
-import java.io.InputStreamReader;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.atomic.LongAdder;
@@ -26,10 +21,7 @@ import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.WriteBufferManager;
 
-/**
- * Joins orders to a global table of customers in RocksDB. Each line of standard input names a
- * dataset to run, and is answered with what that cost. Runs of one name share their state.
- */
+/** Joins orders to a global table of customers in RocksDB. Runs of one name share their state. */
 public final class DiskJob {
     private static final long POLL_MS = 20;
     private static final String MEMORY = "bench.max.state.bytes";
@@ -112,12 +104,8 @@ public final class DiskJob {
                 .map(Map.Entry::getValue).mapToLong(OffsetAndMetadata::offset).sum();
     }
 
-    private static double cpuSeconds() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
-    }
-
     /** Counts from the start to the last commit: neither building the topology nor closing it. */
-    private void run() throws Exception {
+    private Cost run() throws Exception {
         long total = dataset.get("inputs").get(0).get("count").asLong();
         Properties properties = StreamsJob.properties(dataset, dataset.get("name").asText());
         properties.put("state.dir", dataset.get("state").asText());
@@ -126,12 +114,9 @@ public final class DiskJob {
         properties.put("global.consumer.max.poll.records", "10000");
         // Or the next run would wait for this one's session to end.
         properties.put("group.instance.id", "only");
-        Properties connection = new Properties();
-        connection.put("bootstrap.servers", dataset.get("bootstrap").asText());
-        try (Admin admin = Admin.create(connection);
+        try (Admin admin = Admin.create(Clients.connection(dataset));
                 KafkaStreams streams = new KafkaStreams(topology(), properties)) {
-            double cpu = cpuSeconds();
-            long start = System.nanoTime();
+            Cost start = Cost.now();
             streams.start();
             while (processed.sum() < total || committed(admin) < total) {
                 if (!streams.state().isRunningOrRebalancing()) {
@@ -139,17 +124,11 @@ public final class DiskJob {
                 }
                 Thread.sleep(POLL_MS);
             }
-            cpu = cpuSeconds() - cpu;
-            double wall = (System.nanoTime() - start) / 1e9;
-            streams.close();
-            System.out.printf(Locale.ROOT, "{\"cpu_s\": %f, \"wall_s\": %f}%n", cpu, wall);
+            return Cost.since(start);
         }
     }
 
-    public static void main(String[] arguments) throws Exception {
-        BufferedReader paths = new BufferedReader(new InputStreamReader(System.in));
-        for (String path = paths.readLine(); path != null; path = paths.readLine()) {
-            new DiskJob(new ObjectMapper().readTree(new File(path))).run();
-        }
+    public static void main(String[] arguments) {
+        Cost.serve(dataset -> new DiskJob(dataset).run());
     }
 }
