@@ -9,7 +9,8 @@ from harness.relay import Api, KafkaRelay, Link, Request
 
 Watcher = Callable[[Request], None]
 
-SMALL_ANSWER_BYTES = 1000
+# Only records of the inputs have this header. Sides are not held back.
+PACED = b"origin"
 LONGEST_HOLD_S = 1.5
 CATCH_UP_S = 3
 
@@ -50,7 +51,7 @@ class Network:
         # Up to version 2, the request ends with its verdict and the answer with its error code.
         if request.api == Api.END_TXN and request.body[-1] == 1 and answer[-2:] == b"\0\0":
             self.commits += 1
-        elif request.api == Api.FETCH and len(answer) > SMALL_ANSWER_BYTES:
+        elif request.api == Api.FETCH and PACED in answer:
             self._hold(len(answer))
         for watcher in list(self._of_answers):
             watcher(request)
