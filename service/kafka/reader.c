@@ -11,7 +11,7 @@ enum {
     LARGEST_BATCH = 1024,
     CHORES_INTERVAL_MS = 100,
     LEAST_BACKLOG_RECORDS = 1000,
-    FETCH_WORK_MS = 20, /* what a full fetch takes beyond the round trip */
+    SLOW_FETCH_MS = 500,
 };
 
 bool reader_open(struct reader *reader, const struct job *job, struct aw_error *err)
@@ -227,9 +227,13 @@ static void note_backlog(struct reader *reader, const rd_kafka_message_t *last)
     /* As the last fetch told them. */
     (void)rd_kafka_get_watermark_offsets(client->handle, rd_kafka_topic_name(last->rkt),
                                          last->partition, &start, &end);
-    if (end - last->offset > LEAST_BACKLOG_RECORDS)
-        reader->behind_until_ms =
-            clock_monotonic_ms() + FETCH_WORK_MS + 2 * client->requests->least_round_trip_us / 1000;
+    if (end - last->offset > LEAST_BACKLOG_RECORDS) {
+        reader->behind_topic = last->rkt;
+        reader->behind_partition = last->partition;
+        reader->behind_until_ms = clock_monotonic_ms() + SLOW_FETCH_MS;
+    } else if (last->rkt == reader->behind_topic && last->partition == reader->behind_partition) {
+        reader->behind_until_ms = 0;
+    }
 }
 
 bool reader_is_behind(const struct reader *reader)

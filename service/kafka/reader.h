@@ -25,6 +25,9 @@ struct reader {
     struct log_throttle error_log;
     int64_t chores_due_ms;
     bool filled_last_poll;
+    /* The last partition that was seen far from its end. It counts until it is seen near it. */
+    const rd_kafka_topic_t *behind_topic;
+    int32_t behind_partition;
     int64_t behind_until_ms;
 };
 

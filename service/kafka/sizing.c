@@ -6,6 +6,7 @@
 enum {
     REQUESTS_IN_FLIGHT = 5,
     REQUEST_WORK_US = 300,
+    BUSY_REQUEST_MS = 30,          /* the most that the timeout allows a broker under load */
     FOOTPRINT_PER_MS = 400 * 1000, /* what one core can make */
     LEAST_QUEUE_BYTES = 12 * 1024 * 1024,
     LARGEST_QUEUE_BYTES = 80 * 1024 * 1024,
@@ -18,9 +19,14 @@ enum {
     LONGEST_BACKLOG_TRANSACTION_MS = 2000,
 };
 
+static int64_t requests_per_broker(struct route route)
+{
+    return howmany(route.partitions, MAX(route.brokers, 1));
+}
+
 int64_t sizing_round_ms(struct route route)
 {
-    int64_t requests = howmany(route.partitions, MAX(route.brokers, 1));
+    int64_t requests = requests_per_broker(route);
     int64_t trips = howmany(requests, REQUESTS_IN_FLIGHT);
     return (trips * route.round_trip_us + requests * REQUEST_WORK_US) / 1000;
 }
@@ -42,8 +48,9 @@ int64_t sizing_linger_ms(struct route route)
 
 int64_t sizing_transaction_timeout_ms(struct route route, int64_t commit_interval_ms)
 {
-    int64_t rounds_ms =
-        MIN(ROUNDS_PER_TIMEOUT * sizing_round_ms(route), LONGEST_TIMEOUT_FOR_ROUNDS_MS);
+    int64_t busy_round_ms = requests_per_broker(route) * BUSY_REQUEST_MS;
+    int64_t rounds_ms = MIN(MAX(ROUNDS_PER_TIMEOUT * sizing_round_ms(route), busy_round_ms),
+                            LONGEST_TIMEOUT_FOR_ROUNDS_MS);
     return MAX(MAX(LEAST_TIMEOUT_MS, 2 * commit_interval_ms), rounds_ms);
 }
 

@@ -31,6 +31,7 @@ static void a_long_transaction_and_its_commit_fit_the_timeout(void **state)
 {
     (void)state;
     assert_int_equal(sizing_transaction_timeout_ms((struct route){48, 1, FAR_US}, 100), 10000);
+    assert_int_equal(sizing_transaction_timeout_ms((struct route){1000, 1, NEAR_US}, 100), 30000);
     for (int32_t partitions = 1; partitions <= 4096; partitions *= 2) {
         struct route route = {partitions, 1, 60000};
         int64_t timeout_ms = sizing_transaction_timeout_ms(route, 100);
