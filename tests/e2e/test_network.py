@@ -155,11 +155,11 @@ def test_it_is_not_ready_while_its_fetches_go_unanswered(rig, relay):
 
 
 def test_transactions_shrink_until_they_fit_and_grow_again(rig, relay):
-    """A request to each of 200 partitions, five at a time, takes longer than the timeout."""
-    source, out = rig.topic("in", record("R", n="int")), rig.topic("out", partitions=200)
+    """A request to each of 80 partitions, five at a time, takes longer than the timeout."""
+    source, out = rig.topic("in", record("R", n="int")), rig.topic("out", partitions=80)
     _, service = start(rig, relay, source, out, {"transaction.timeout.ms": 2000})
     service.await_ready()
-    relay.delay_s = 0.06
+    relay.delay_s = 0.12
     for n in range(20_000):
         source.enqueue({"n": n}, key=b"%d" % n)
     rig.kafka.flush()
