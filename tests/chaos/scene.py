@@ -128,7 +128,9 @@ class Scene:
 def _aborts_by_job(rig: Rig) -> Counter[str]:
     """From the coordinators' own log, since a replica that is killed tells of none."""
     log = Topic(rig.kafka, rig.registry, "__transaction_state", rig.check_services)
-    log.partitions = len(rig.kafka.admin.list_topics(log.name).topics[log.name].partitions)
+    log.partitions = len(
+        rig.kafka.admin.list_topics(log.name, PATIENCE_S).topics[log.name].partitions
+    )
     return Counter(
         each.key[TRANSACTIONAL_ID_AT:].decode().partition("-")[0]
         for each in log.read()

@@ -76,9 +76,10 @@ def main() -> int:
             scene.await_output()
             samples = soak(scene, random, steps)
         violations = scene.conclude()
+        counts = scene.counts()
     for mode, series in samples.items():
         violations += growth(mode, series)
-    print_counts(scene.counts())
+    print_counts(counts)
     return verdict(violations)
 
 
