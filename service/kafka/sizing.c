@@ -57,7 +57,8 @@ int64_t sizing_transaction_timeout_ms(struct route route, int64_t commit_interva
 int64_t sizing_backlog_transaction_ms(struct route route, int64_t commit_took_ms, int64_t spare_ms)
 {
     int64_t commit_ms = MAX(commit_took_ms, sizing_round_ms(route));
-    /* A longer transaction may have to wait out a round before its last. */
-    int64_t safe_ms = MIN((spare_ms - 3 * commit_ms) / 4, LONGEST_BACKLOG_TRANSACTION_MS);
-    return MIN(WORK_PER_COMMIT * commit_ms, safe_ms);
+    /* A longer transaction may have to wait out a round before its last. But a round that is slow
+     * is no quicker for carrying few records. */
+    int64_t safe_ms = MAX((spare_ms - 3 * commit_ms) / 4, spare_ms / 20);
+    return MIN(WORK_PER_COMMIT * commit_ms, MIN(safe_ms, LONGEST_BACKLOG_TRANSACTION_MS));
 }
