@@ -191,3 +191,40 @@ bool aw_envelope_open(const struct aw_envelope *envelope, const struct aw_placeh
                        aw_cursor_left(&in));
     return check_op(change, err);
 }
+
+static bool write_row(const struct aw_type *type, struct aw_row_image row, struct aw_buffer *out)
+{
+    enum aw_kind kind = row.bytes.data != NULL ? AW_RECORD : AW_NULL;
+    bool fits = type->kind == kind;
+    for (size_t i = 0; !fits && type->kind == AW_UNION && i < type->count; i++) {
+        fits = type->branches[i]->kind == kind;
+        if (fits)
+            aw_write_long((int64_t)i, out);
+    }
+    if (row.bytes.data != NULL)
+        aw_buffer_append(out, row.bytes.data, row.bytes.size);
+    return fits;
+}
+
+bool aw_envelope_replace_rows(const struct aw_envelope *envelope, struct aw_change *change,
+                              struct aw_row_image before, struct aw_row_image after,
+                              struct aw_buffer *out)
+{
+    struct aw_error checked_already;
+    struct aw_skipper skipper = {.err = &checked_already, .depth = 1};
+    struct aw_cursor in = aw_cursor_over(change->whole);
+    out->size = 0;
+    for (size_t i = 0; i < envelope->schema->count; i++) {
+        const struct aw_type *type = envelope->schema->fields[i].type;
+        const uint8_t *start = in.at;
+        struct aw_bytes value;
+        if (aw_skip(&skipper, type, &in, &value) == NULL)
+            return false;
+        if (i != envelope->before && i != envelope->after)
+            aw_buffer_append(out, start, (size_t)(in.at - start));
+        else if (!write_row(type, i == envelope->before ? before : after, out))
+            return false;
+    }
+    *change = (struct aw_change){aw_buffer_bytes(out), change->op, before, after};
+    return true;
+}

@@ -38,6 +38,12 @@ AW_MUST_USE bool aw_envelope_open(const struct aw_envelope *envelope,
                                   const struct aw_placeholder *placeholder, struct aw_bytes event,
                                   struct aw_change *change, struct aw_error *err);
 
+/* The same event with other rows, which are absent for null, written to `out`. False if its schema
+ * has no null where one is needed. */
+AW_MUST_USE bool aw_envelope_replace_rows(const struct aw_envelope *envelope,
+                                          struct aw_change *change, struct aw_row_image before,
+                                          struct aw_row_image after, struct aw_buffer *out);
+
 static inline bool aw_change_is_delete(const struct aw_change *change)
 {
     return change->op.data[0] == 'd';

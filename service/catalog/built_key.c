@@ -118,6 +118,7 @@ static bool add_stand_ins(const struct planner *planner, size_t input, struct ke
     recipe->needs_more_than_key |= reads_the_moment(stage);
     for (size_t s = 0; stage->scope != NULL && s < stage->scope->source_count; s++) {
         const struct scope_source *source = &stage->scope->sources[s];
+        recipe->reads_event |= source->root == AW_EXPR_EVENT;
         for (size_t i = 0; source->root == AW_EXPR_ROW && i < source->count; i++) {
             struct aw_origin origin = aw_found_origin(&source->values[i], input);
             planner->key->reads_sides |= source->share != 0 && !origin.is_of_output;

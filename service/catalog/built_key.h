@@ -39,6 +39,7 @@ struct key_recipe {
     struct key_stage stages[KEY_STAGE_COUNT];
     const struct catalog_step *step; /* of the input, or NULL */
     bool reads_record_key;           /* in place of some field */
+    bool reads_event;
     /* It reads a field that the record's key lacks, or something else that a tombstone does not
      * share with its row. */
     bool needs_more_than_key;

@@ -21,6 +21,7 @@ void key_builder_free(struct key_builder *builder)
     aw_buffer_free(&builder->parts);
     aw_buffer_free(&builder->shares);
     aw_buffer_free(&builder->entries);
+    aw_buffer_free(&builder->event_bytes);
     aw_buffer_free(&builder->own_share);
     aw_buffer_free(&builder->record_key);
     aw_buffer_free(&builder->stand_ins);
@@ -191,6 +192,27 @@ static void put_computed_first(struct key_builder *builder, const struct key_rec
     row->shares[0].record = aw_buffer_bytes(share);
 }
 
+/* The key of `before` is that of an event which had it as `after`. Without it, a delete's `before`
+ * may be made up, so the key must not see it. */
+static struct change_event *event_for_key(struct key_builder *builder,
+                                          const struct key_recipe *recipe, const struct row *row,
+                                          struct row_value value)
+{
+    bool is_before = value.entry != NULL && row->before.entry != NULL &&
+                     value.bytes.data == row->before.bytes.data;
+    if (row->event == NULL || (value.entry != NULL && !is_before))
+        return row->event;
+    struct change_event *event = &builder->event;
+    *event = *row->event;
+    event->unavailable = is_before ? event->unavailable_before : NULL;
+    struct aw_row_image known = is_before ? event->change.before : (struct aw_row_image){0};
+    return !recipe->reads_event ||
+                   aw_envelope_replace_rows(&event->schema->envelope, &event->change, known, known,
+                                            &builder->event_bytes)
+               ? event
+               : NULL;
+}
+
 static struct row copy_row(struct key_builder *builder, const struct row *row,
                            struct row_value value, bool keeps_sides)
 {
@@ -200,12 +222,6 @@ static struct row copy_row(struct key_builder *builder, const struct row *row,
     copy.shares = (void *)aw_buffer_reserve(&builder->shares, count * sizeof *copy.shares);
     copy.entries = (void *)aw_buffer_reserve(&builder->entries, count * sizeof *copy.entries);
     copy.computed_size = 0;
-    if (value.entry != NULL && row->before.entry != NULL &&
-        value.bytes.data == row->before.bytes.data) {
-        builder->event = *row->event;
-        builder->event.unavailable = row->event->unavailable_before;
-        copy.event = &builder->event;
-    }
     row_set_share(&copy, 0, value.entry, value.bytes);
     for (size_t i = 1; i < count; i++) {
         bool is_kept = keeps_sides && i <= plan->built_key->side_count;
@@ -224,6 +240,7 @@ enum operator_result key_builder_of_value(struct key_builder *builder, const str
     const struct key_recipe *recipe = reading->recipe;
     const struct key_stage *stages = recipe->stages;
     struct row copy = copy_row(builder, row, value, keeps_sides);
+    copy.event = event_for_key(builder, recipe, row, value);
     struct aw_bytes key = {0};
     enum operator_result result = OPERATOR_DONE;
     /* A key of a newer version may have a field that the key needs, and reading it says so. */

@@ -18,7 +18,8 @@ struct key_builder {
     /* The rest is for rows that have been through no `compute`. */
     struct aw_buffer shares;
     struct aw_buffer entries;
-    struct change_event event; /* with the placeholders of `before` for the row's */
+    struct change_event event; /* as the key may see it */
+    struct aw_buffer event_bytes;
     struct aw_buffer own_share;
     struct aw_buffer record_key;
     struct aw_buffer stand_ins;

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import record
+from harness.change_events import envelope, event
 
 SHORT = {"type": "int", "connect.type": "int16"}
 DATE = {"type": "int", "connect.name": "io.debezium.time.Date"}
@@ -205,3 +206,27 @@ def test_the_key_schema_has_room_and_never_changes(rig):
         other = rig.job([source], {"topic": out, "key": changed}, name="other")
         assert word in rig.run(other, status=3).error
     assert rig.registry.versions(subject) == [1]
+
+
+def moved_and_deleted():
+    first, second = {"id": 1, "x": "a"}, {"id": 1, "x": "b"}
+    events = [event("c", first), event("u", second, first), event("d", before=second)]
+    return {"a": (envelope(id="int", x="string"), None, [{"$key": "1", **e} for e in events])}
+
+
+@pytest.mark.parametrize(
+    "key", ["$event.after.x", "copy", "coalesce($event.after.x, $event.before.x)"]
+)
+def test_a_key_from_the_event_follows_a_true_before(trial, key):
+    entry = {"topic": "a", "unwrap": "debezium", "replica_identity": "full"}
+    entry["compute"] = {"copy": "$event.after.x"}
+    lines = trial(moved_and_deleted(), [entry], {"key": key})
+    assert keys(lines) == [("a", False), ("a", True), ("b", False), ("b", True)]
+
+
+def test_a_delete_s_key_sees_its_source_but_no_before_that_may_be_made_up(trial):
+    entry = {"topic": "a", "unwrap": "debezium", "key_format": "string"}
+    lines = trial(moved_and_deleted(), [entry], {"key": "$event.source.db || $key"})
+    assert keys(lines)[-1] == ("shop1", True)
+    output = {"key": "coalesce($event.after.x, $event.before.x)"}
+    assert "its tombstone has no key" in trial(moved_and_deleted(), [entry], output, status=1)
