@@ -85,17 +85,34 @@ static void settle_absences(struct strand *strand, struct uses records)
     }
 }
 
+/* A pattern's topics must agree on a name, though the producers of some have yet to rename it. */
+static const char *newest_name(struct folder *folder, const struct aw_field *field,
+                               const struct lineage *lineage, struct aw_table *taken)
+{
+    const struct later_names *later = aw_table_get(&folder->renamed, AW_BYTES_OF(field));
+    if (later == NULL || folder->subject->input->pattern == NULL)
+        return field->name;
+    const char *name = later->names[later->count - 1];
+    bool is_free = aw_named_get(&lineage->by_name, name) == NULL &&
+                   aw_set_add(taken, &folder->scratch, aw_bytes_of_text(name));
+    return is_free ? name : field->name;
+}
+
 /* A former name that another field has now belongs to that field. */
-static void name_strand(struct folder *folder, struct strand *strand, const struct lineage *lineage)
+static void name_strand(struct folder *folder, struct strand *strand, const struct lineage *lineage,
+                        struct aw_table *taken)
 {
     const struct shape *shape = strand->shape;
-    strand->name = strand->own_name = aw_shape_newest(shape)->field->name;
+    const struct aw_field *newest = aw_shape_newest(shape)->field;
+    strand->name = strand->own_name = newest_name(folder, newest, lineage, taken);
     for (size_t i = 0; i + 1 < shape->member_count; i++) {
         const char *name = shape->members[i].field->name;
         if (strcmp(name, shape->members[i + 1].field->name) != 0 &&
             aw_named_get(&lineage->by_name, name) == NULL)
             AW_PUSH(folder->arena, strand->former_names, strand->former_name_count, name);
     }
+    if (strand->name != newest->name)
+        AW_PUSH(folder->arena, strand->former_names, strand->former_name_count, newest->name);
 }
 
 /* The versions of one field. */
@@ -142,6 +159,7 @@ static struct bundle **bundle_fields(struct folder *folder, struct uses records,
 static bool fold_fields(struct folder *folder, struct variant *variant, struct uses records)
 {
     struct lineage lineage = {0};
+    struct aw_table later_names = {0};
     struct bundle **bundles = bundle_fields(folder, records, &lineage);
     folder->strand_count += lineage.line_count;
     if (folder->strand_count > MOST_STRANDS)
@@ -153,7 +171,7 @@ static bool fold_fields(struct folder *folder, struct variant *variant, struct u
         strands[i].shape = fold_members(folder, bundles[i]->members, bundles[i]->count);
         if (strands[i].shape == NULL)
             return false;
-        name_strand(folder, &strands[i], &lineage);
+        name_strand(folder, &strands[i], &lineage, &later_names);
         aw_strand_index(&strands[i], &variant->by_own_name, folder->arena);
         settle_absences(&strands[i], records);
     }

@@ -78,3 +78,27 @@ const struct aw_mapping *aw_map_to_match_text(struct aw_arena *arena, const stru
     mapping->like = like;
     return mapping;
 }
+
+static bool is_real(const struct aw_type *type)
+{
+    return type->kind == AW_FLOAT || type->kind == AW_DOUBLE;
+}
+
+static bool is_exact(const struct aw_type *type)
+{
+    return is_bare_number(type) || aw_type_is_decimal(type);
+}
+
+static int places_of(const struct aw_type *exact)
+{
+    return aw_type_is_decimal(exact) ? (int)exact->scale : 0;
+}
+
+bool aw_match_texts_differ(const struct aw_type *stream, const struct aw_type *side)
+{
+    if (is_exact(stream) && is_exact(side))
+        return places_of(stream) != places_of(side);
+    if (aw_type_is_temporal(stream) && aw_type_is_temporal(side))
+        return rank(stream, side) == 0 && aw_conversion_between(stream, side) == AW_CONVERSION_UNIT;
+    return (is_real(stream) && is_exact(side)) || (is_exact(stream) && is_real(side));
+}

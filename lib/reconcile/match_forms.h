@@ -13,3 +13,6 @@ const struct aw_type *aw_match_unit(const struct aw_type *type, const struct aw_
 /* From a value that is not null to a string. `side` is NULL for the side's own half. */
 const struct aw_mapping *aw_map_to_match_text(struct aw_arena *arena, const struct aw_type *from,
                                               const struct aw_side_types *side);
+
+/* Whether equal numbers or times of these types can have different texts, as 1.5 and 1.50 do. */
+bool aw_match_texts_differ(const struct aw_type *stream, const struct aw_type *side);

@@ -180,6 +180,19 @@ struct aw_side_types aw_reconciled_path_types(struct aw_arena *arena,
     return side;
 }
 
+struct aw_side_types aw_reconciled_row_types(struct aw_arena *arena,
+                                             const struct aw_reconciled *reconciled,
+                                             const char *path)
+{
+    struct aw_side_types row = {0};
+    struct row_search search = {.share_count = reconciled->share_count, .single = true};
+    const struct slot *slot =
+        aw_row_search(&search, reconciled->detail->top->forms[0], path) ? search.last->slot : NULL;
+    for (size_t i = 0; slot != NULL && i < slot->form_count; i++)
+        AW_PUSH(arena, row.types, row.count, &slot->forms[i]->type);
+    return row;
+}
+
 const struct aw_mapping *aw_reconciled_path_text(struct aw_arena *arena,
                                                  const struct aw_reconciled *reconciled,
                                                  size_t input, size_t writer, const char *path,

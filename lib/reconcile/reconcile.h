@@ -141,6 +141,11 @@ struct aw_side_types aw_reconciled_path_types(struct aw_arena *arena,
                                               const struct aw_reconciled *reconciled, size_t input,
                                               const char *path);
 
+/* Those at `path` in the row. */
+struct aw_side_types aw_reconciled_row_types(struct aw_arena *arena,
+                                             const struct aw_reconciled *reconciled,
+                                             const char *path);
+
 /* A mapping from a writer to the text form of its value at `path`, encoded as ["null","string"]:
  * null where the writer or the record has no value there. The path follows aliases and defaults,
  * and need not be selected. Fails with AW_ERROR_USAGE if no version of the input has it. `side` is

@@ -105,6 +105,7 @@ static bool find_in_record(struct walk *walk, const struct form *record, const c
     if (walk->depth == 0)
         search->first = column;
     if (rest == NULL) {
+        search->last = column;
         search->has_drops_inside = column->inner_drops != NULL;
         return true;
     }

@@ -18,6 +18,7 @@ struct row_search {
     bool single;        /* it does not enter arrays and maps */
     /* If the path is found: */
     const struct column *first;
+    const struct column *last;
     bool has_drops_inside;
     /* If not: */
     bool met_collection;

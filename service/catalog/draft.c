@@ -89,10 +89,10 @@ static void make_request(struct draft *draft, const struct input_versions *const
         part->versions[i] = list_writers(arena, &usable[i]->parts[which], &inputs[i]);
         inputs[i].aliases = settings->aliases;
         inputs[i].alias_count = settings->alias_count;
+        inputs[i].pattern = settings->pattern;
         if (which == CATALOG_KEY)
             continue;
         inputs[i].setting = settings->setting;
-        inputs[i].pattern = settings->pattern;
         inputs[i].selection = settings->selection;
         if (settings->role != JOB_INPUT)
             describe_side(arena, settings, &inputs[i]);
@@ -244,6 +244,7 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
         key_readings_project(&draft->keys, &draft->scopes, err)) {
         for (size_t i = 0; i < draft->scopes.warning_count; i++)
             warnings_add(&draft->warnings, &draft->arena, "expression", draft->scopes.warnings[i]);
+        matches_warn(&draft->matches, &draft->warnings, &draft->arena);
         return draft;
     }
     draft_destroy(draft);

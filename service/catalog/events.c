@@ -71,6 +71,7 @@ static struct aw_reconcile_input describe_events(struct aw_arena *arena,
     }
     return (struct aw_reconcile_input){.topic = rows->topic,
                                        .setting = rows->setting,
+                                       .pattern = rows->pattern,
                                        .aliases = aliases,
                                        .alias_count = rows->alias_count,
                                        .writers = writers,

@@ -1,5 +1,7 @@
 #include "service/catalog/matches.h"
 
+#include "lib/reconcile/match_forms.h"
+#include "lib/reconcile/support.h"
 #include "service/catalog/collected.h"
 
 const char *matches_describe(struct aw_arena *arena, const struct job_input *side)
@@ -20,14 +22,10 @@ static bool blame(const struct job_input *side, const char *half, struct aw_erro
     return false;
 }
 
-static struct aw_side_types side_types(const struct matches *matches, size_t side, size_t part,
-                                       struct aw_arena *arena)
+static struct aw_side_types result_types(const struct catalog_match_part *part,
+                                         struct aw_arena *arena)
 {
-    const struct job_match *match = &matches->inputs[side].settings->match;
-    if (match->side_exprs[part] == NULL)
-        return aw_reconciled_path_types(arena, matches->reconciled, side, match->side_paths[part]);
-    const struct catalog_side *own = &matches->sides[matches->reconciled->shares[side] - 1];
-    const struct aw_type *type = aw_expr_type(own->side.parts[part].checked->program);
+    const struct aw_type *type = aw_expr_type(part->checked->program);
     struct aw_side_types types = {0};
     for (size_t i = 0; i < (type->kind == AW_UNION ? type->count : 1); i++) {
         const struct aw_type *branch = type->kind == AW_UNION ? type->branches[i] : type;
@@ -35,6 +33,31 @@ static struct aw_side_types side_types(const struct matches *matches, size_t sid
             AW_PUSH(arena, types.types, types.count, branch);
     }
     return types;
+}
+
+static struct aw_side_types side_types(const struct matches *matches, size_t side, size_t part,
+                                       struct aw_arena *arena)
+{
+    const struct job_match *match = &matches->inputs[side].settings->match;
+    if (match->side_exprs[part] == NULL)
+        return aw_reconciled_path_types(arena, matches->reconciled, side, match->side_paths[part]);
+    return result_types(&matches->sides[matches->reconciled->shares[side] - 1].side.parts[part],
+                        arena);
+}
+
+static struct aw_side_types stream_types(const struct matches *matches, size_t side, size_t part,
+                                         struct aw_arena *arena)
+{
+    const struct aw_reconciled *reconciled = matches->reconciled;
+    const struct job_input *settings = matches->inputs[side].settings;
+    const char *path = settings->match.stream_paths[part];
+    if (settings->match.stream_exprs[part] != NULL)
+        return result_types(&matches->sides[reconciled->shares[side] - 1].stream.parts[part],
+                            arena);
+    if (settings->role == JOB_SIDE)
+        return aw_reconciled_row_types(arena, reconciled, path);
+    return aw_reconciled_path_types(
+        arena, reconciled, steps_stream_range(matches->inputs, matches->input_count).first, path);
 }
 
 /* Of one side's match, the parts that read a writer of `input`. */
@@ -197,4 +220,36 @@ bool matches_resolve(struct matches *matches, struct scopes *scopes, const struc
         ok = matches_compile(matches, i, 0, NULL, &scratch, err) != NULL;
     aw_arena_free(&scratch);
     return ok;
+}
+
+static void warn_of_part(const struct matches *matches, size_t side, size_t part,
+                         struct warnings *warnings, struct aw_arena *arena)
+{
+    const struct job_input *settings = matches->inputs[side].settings;
+    struct aw_side_types seeking = stream_types(matches, side, part, arena);
+    struct aw_side_types sought = side_types(matches, side, part, arena);
+    for (size_t i = 0; i < seeking.count; i++) {
+        for (size_t k = 0; k < sought.count; k++) {
+            if (!aw_match_texts_differ(seeking.types[i], sought.types[k]))
+                continue;
+            warnings_add(
+                warnings, arena, "match",
+                aw_arena_printf(
+                    arena,
+                    "%s.match compares `%s` (%s) with `%s` (%s) by text form, so equal "
+                    "values can miss\n  give both one type, by `cast` or by a CAST in the match",
+                    settings->setting, settings->match.stream_paths[part],
+                    aw_type_text(arena, seeking.types[i]), settings->match.side_paths[part],
+                    aw_type_text(arena, sought.types[k])));
+            return;
+        }
+    }
+}
+
+void matches_warn(const struct matches *matches, struct warnings *warnings, struct aw_arena *arena)
+{
+    for (size_t side = 0; side < matches->input_count; side++) {
+        for (size_t part = 0; part < matches->inputs[side].settings->match.path_count; part++)
+            warn_of_part(matches, side, part, warnings, arena);
+    }
 }

@@ -21,6 +21,9 @@ const char *matches_describe(struct aw_arena *arena, const struct job_input *sid
 AW_MUST_USE bool matches_resolve(struct matches *matches, struct scopes *scopes,
                                  const struct steps *steps, struct aw_error *err);
 
+/* Of halves whose equal values can differ as text. Comes after `matches_resolve`. */
+void matches_warn(const struct matches *matches, struct warnings *warnings, struct aw_arena *arena);
+
 /* The programs for `catalog_entry.match_programs`, of one of the value's writers. Tells its
  * `events`, if it has any, which columns they read. */
 AW_MUST_USE const struct aw_program *const *const *

@@ -21,9 +21,11 @@ static struct job *load_unconnected(const struct command_line *line, struct aw_e
     overrides[count++] = (struct job_override){"registry={\"url\":\"http://none\"}", true};
     struct job *job = job_load(line->operand, overrides, count, err);
     free(overrides);
-    /* Samples are JSON, and `try` frames them itself. */
-    for (size_t i = 0; job != NULL && i < job->input_count; i++)
+    /* Samples are JSON, which `try` frames itself, and a file gains no record to wait for. */
+    for (size_t i = 0; job != NULL && i < job->input_count; i++) {
         job->inputs[i].framing = AW_FRAMING_CONFLUENT;
+        job->inputs[i].wait_ms = 0;
+    }
     return job;
 }
 

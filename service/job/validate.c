@@ -299,23 +299,42 @@ static bool choose_assignor(const struct job_reader *reader, const struct node *
     return true;
 }
 
-static bool validate_output(const struct job_reader *reader, const struct node *output)
+/* The pattern that would take `subject` as the default one of a topic, which may appear later. */
+static const struct job_input *pattern_with_subject(const struct job *job, const char *subject,
+                                                    struct aw_arena *scratch)
+{
+    const char *suffix = strrchr(subject, '-');
+    if (suffix == NULL || strcmp(suffix, "-value") != 0)
+        return NULL;
+    const struct job_input *input =
+        job_pattern_for(job, aw_arena_copy_span(scratch, subject, (size_t)(suffix - subject)));
+    return input != NULL && input->subject_count == 0 ? input : NULL;
+}
+
+static bool has_subject(const struct job_input *input, const char *subject)
+{
+    for (size_t i = 0; i < input->subject_count; i++) {
+        if (strcmp(input->subjects[i], subject) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool validate_output(const struct job_reader *reader, const struct node *output,
+                            struct aw_arena *scratch)
 {
     struct job *job = reader->job;
     if (job->output.subject == NULL)
         job->output.subject = aw_arena_printf(&job->arena, "%s-value", job->output.topic);
-    for (size_t i = 0; i < job->input_count; i++) {
-        const struct job_input *input = &job->inputs[i];
-        for (size_t s = 0; s < input->subject_count; s++) {
-            if (strcmp(input->subjects[s], job->output.subject) == 0)
-                return NODE_FAIL(output, reader->err,
-                                 "`%.200s` is also a subject of the input %s, whose schema the job "
-                                 "would change\n  set another output.subject",
-                                 job->output.subject,
-                                 input->topic != NULL ? input->topic : input->pattern);
-        }
-    }
-    return true;
+    const struct job_input *input = pattern_with_subject(job, job->output.subject, scratch);
+    for (size_t i = 0; input == NULL && i < job->input_count; i++)
+        input = has_subject(&job->inputs[i], job->output.subject) ? &job->inputs[i] : NULL;
+    if (input == NULL)
+        return true;
+    return NODE_FAIL(output, reader->err,
+                     "`%.200s` is also a subject of the input %s, whose schema the job "
+                     "would change\n  set another output.subject",
+                     job->output.subject, input->topic != NULL ? input->topic : input->pattern);
 }
 
 bool job_validate(const struct job_reader *reader, const struct node *root)
@@ -330,7 +349,7 @@ bool job_validate(const struct job_reader *reader, const struct node *root)
               validate_inputs(reader, root, &scratch) && check_topics(reader, root, &scratch) &&
               check_added_fields(reader, root, &scratch) &&
               choose_assignor(reader, node_get(root, "kafka"), &scratch) &&
-              validate_output(reader, node_get(root, "output"));
+              validate_output(reader, node_get(root, "output"), &scratch);
     aw_arena_free(&scratch);
     return ok;
 }

@@ -21,7 +21,7 @@ static const struct miss {
     [AW_LOOKUP_TOO_EARLY] = {METRICS_MISS_TOO_EARLY, "it is older than the side's first event",
                              "`as_of: event_time` never takes a later event; check the producers' "
                              "clocks, or use `as_of: now`"},
-    [AW_LOOKUP_DELETED] = {METRICS_MISS_DELETED, "its event was deleted",
+    [AW_LOOKUP_DELETED] = {METRICS_MISS_DELETED, "its event was retracted",
                            "a tombstone, or a later record with the same key, retracted it"},
     [AW_LOOKUP_TOO_LATE] = {METRICS_MISS_TOO_LATE, "it is older than the kept history",
                             "the stream is out of order by more than enrich.history; raise that"},
@@ -35,17 +35,27 @@ const char *join_miss_text(enum aw_lookup answer)
 static const char *likely_cause(const struct side *side, enum aw_lookup answer)
 {
     const struct job_input *settings = side->input->settings;
+    bool has_filtered = side->input->metrics.records_filtered > 0;
+    if (answer == AW_LOOKUP_DELETED && has_filtered)
+        return "a record that fails the side's `where`, a tombstone, or a later record with the "
+               "same key retracted it";
     if (answer != AW_LOOKUP_NO_KEY)
         return MISSES[answer].advice;
+    if (has_filtered)
+        return "the side may lack this key, or its `where` may have left it out";
     if (settings->start.kind == JOB_AT_END)
         return "with `start: latest` the side has only what was written since this start";
+    bool is_rewritten = side->table.touched != NULL; /* under `emit: changes` */
+    if (settings->is_partitioned && is_rewritten)
+        return "the side may lack this key, or have it in a partition of another number";
     if (settings->is_partitioned)
         return "the side may lack this key, have it in a partition of another number, or be "
                "written later than the stream: see `wait`";
     if (side_keys(side) == 0)
         return "the side holds nothing so far; check its topic, its `start` and its bad records";
     if (side->input->metrics.hits > 0)
-        return MISSES[answer].advice;
+        return is_rewritten ? "the side lacks this key; the row is written again if it comes"
+                            : MISSES[answer].advice;
     if (settings->match.kind == JOB_MATCH_KEY && settings->key_format == JOB_KEY_BYTES)
         return "nothing has matched so far; keys compare as bytes, so if they are Avro set "
                "`keys: avro`";
