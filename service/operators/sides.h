@@ -4,6 +4,12 @@
 
 #include "service/operators/side.h"
 
+enum {
+    /* Timed sides are read ahead of the stream while the state is below this share of `max_state`.
+     */
+    SIDES_READ_AHEAD_DIVISOR = 2
+};
+
 struct sides {
     const struct job *job;
     struct source *source;
@@ -38,6 +44,25 @@ void sides_restore(struct sides *sides, const struct assignment *stream);
 AW_MUST_USE bool sides_poll(struct sides *first, struct operator_poll *poll, struct aw_error *err);
 AW_MUST_USE bool sides_resume(struct sides *sides, bool *is_done, struct aw_error *err);
 void sides_checkpoint(struct sides *sides);
+
+/* Starts reading the partitions that are not read yet. */
+AW_MUST_USE bool sides_open(struct sides *sides, struct aw_error *err);
+
+/* Tells the timing where each partition stands, and has it decide how far each may be read. */
+void sides_plan(struct sides *sides);
+
+/* Reads the timed sides again from their starts. */
+AW_MUST_USE bool sides_rebuild(struct sides *sides, struct aw_error *err);
+
+/* The next that is being read, of those that are linked. */
+struct sides *sides_after(const struct sides *sides);
+
+size_t sides_max_state(const struct sides *sides);
+size_t sides_own_bytes(const struct sides *sides);
+size_t sides_state_bytes(const struct sides *sides); /* with `others_bytes` */
+
+/* Sets `others_bytes` of each that is linked, and gives the bytes of all. */
+size_t sides_count_bytes(struct sides *first);
 
 static inline struct aw_watermark *sides_stream_watermark(const struct sides *sides,
                                                           const struct partition *partition)
