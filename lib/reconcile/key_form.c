@@ -24,6 +24,7 @@ struct former {
     const struct aw_mapping **defaults;
     size_t default_count;
     const char *lone_field;
+    const char *unlike_types;
 };
 
 /* A record's fields. Any other value is its own only field, with no name. */
@@ -110,6 +111,9 @@ static const struct aw_mapping *map_text(struct former *former, const struct for
     struct aw_side_types types = {0};
     for (size_t i = 0; like != NULL && i < like->form_count; i++)
         AW_PUSH(arena, types.types, types.count, &like->forms[i]->type);
+    if (former->unlike_types == NULL)
+        former->unlike_types =
+            aw_match_unlike_types(arena, (struct aw_side_types){&from, 1}, types);
     return aw_map_into(arena, aw_map_to_match_text(arena, from, like != NULL ? &types : NULL),
                        former->form, FORM_TEXT);
 }
@@ -322,7 +326,7 @@ struct aw_key_search aw_key_search(struct aw_arena *arena, const struct aw_recon
         sources[i] = AW_NO_SOURCE;
         defaults->children[i] = former.defaults[i];
     }
-    return (struct aw_key_search){mapping, defaults, former.lone_field};
+    return (struct aw_key_search){mapping, defaults, former.lone_field, former.unlike_types};
 }
 
 static void sign_leaf(const struct aw_type *type, struct aw_buffer *out)

@@ -23,7 +23,8 @@ struct aw_key_search {
     const struct aw_mapping *mapping;
     /* From no bytes to what those fields must be for the keys to be equal: their defaults. */
     const struct aw_mapping *defaults;
-    const char *lone_field; /* or NULL. Only one has it, with no default, so no keys are equal */
+    const char *lone_field;   /* or NULL. Only one has it, with no default, so no keys are equal */
+    const char *unlike_types; /* of some field, by aw_match_unlike_types */
 };
 
 /* How a key of `folded` finds an equal one of `other`. */

@@ -94,11 +94,24 @@ static int places_of(const struct aw_type *exact)
     return aw_type_is_decimal(exact) ? (int)exact->scale : 0;
 }
 
-bool aw_match_texts_differ(const struct aw_type *stream, const struct aw_type *side)
+static bool texts_differ(const struct aw_type *stream, const struct aw_type *side)
 {
     if (is_exact(stream) && is_exact(side))
         return places_of(stream) != places_of(side);
     if (aw_type_is_temporal(stream) && aw_type_is_temporal(side))
         return rank(stream, side) == 0 && aw_conversion_between(stream, side) == AW_CONVERSION_UNIT;
     return (is_real(stream) && is_exact(side)) || (is_exact(stream) && is_real(side));
+}
+
+const char *aw_match_unlike_types(struct aw_arena *arena, struct aw_side_types stream,
+                                  struct aw_side_types side)
+{
+    for (size_t i = 0; i < stream.count; i++) {
+        for (size_t k = 0; k < side.count; k++) {
+            if (texts_differ(stream.types[i], side.types[k]))
+                return aw_arena_printf(arena, "%s with %s", aw_type_text(arena, stream.types[i]),
+                                       aw_type_text(arena, side.types[k]));
+        }
+    }
+    return NULL;
 }

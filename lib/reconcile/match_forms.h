@@ -14,5 +14,7 @@ const struct aw_type *aw_match_unit(const struct aw_type *type, const struct aw_
 const struct aw_mapping *aw_map_to_match_text(struct aw_arena *arena, const struct aw_type *from,
                                               const struct aw_side_types *side);
 
-/* Whether equal numbers or times of these types can have different texts, as 1.5 and 1.50 do. */
-bool aw_match_texts_differ(const struct aw_type *stream, const struct aw_type *side);
+/* "TYPE with TYPE", of a pair whose equal values can differ as text, as 1.5 and 1.50 do; or NULL.
+ */
+const char *aw_match_unlike_types(struct aw_arena *arena, struct aw_side_types stream,
+                                  struct aw_side_types side);

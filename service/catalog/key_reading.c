@@ -103,6 +103,14 @@ static bool make_search(const struct key_readings *readings, size_t input, size_
                                      ours->name, theirs->name, found.lone_field,
                                      theirs->settings->setting));
     }
+    if (found.unlike_types != NULL) {
+        warnings_add(
+            warnings, arena, "keys",
+            aw_arena_printf(arena,
+                            "%s.match, `key`, compares %s by text form, so equal values can miss\n"
+                            "  match by the fields of `$key` instead, with a CAST to one type",
+                            theirs->settings->setting, found.unlike_types));
+    }
     return compile_search(found, search, arena, err);
 }
 

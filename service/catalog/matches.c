@@ -1,7 +1,6 @@
 #include "service/catalog/matches.h"
 
 #include "lib/reconcile/match_forms.h"
-#include "lib/reconcile/support.h"
 #include "service/catalog/collected.h"
 
 const char *matches_describe(struct aw_arena *arena, const struct job_input *side)
@@ -226,24 +225,17 @@ static void warn_of_part(const struct matches *matches, size_t side, size_t part
                          struct warnings *warnings, struct aw_arena *arena)
 {
     const struct job_input *settings = matches->inputs[side].settings;
-    struct aw_side_types seeking = stream_types(matches, side, part, arena);
-    struct aw_side_types sought = side_types(matches, side, part, arena);
-    for (size_t i = 0; i < seeking.count; i++) {
-        for (size_t k = 0; k < sought.count; k++) {
-            if (!aw_match_texts_differ(seeking.types[i], sought.types[k]))
-                continue;
-            warnings_add(
-                warnings, arena, "match",
-                aw_arena_printf(
-                    arena,
-                    "%s.match compares `%s` (%s) with `%s` (%s) by text form, so equal "
-                    "values can miss\n  give both one type, by `cast` or by a CAST in the match",
-                    settings->setting, settings->match.stream_paths[part],
-                    aw_type_text(arena, seeking.types[i]), settings->match.side_paths[part],
-                    aw_type_text(arena, sought.types[k])));
-            return;
-        }
-    }
+    const char *unlike = aw_match_unlike_types(arena, stream_types(matches, side, part, arena),
+                                               side_types(matches, side, part, arena));
+    if (unlike == NULL)
+        return;
+    warnings_add(
+        warnings, arena, "match",
+        aw_arena_printf(arena,
+                        "%s.match, `%s = %s`, compares %s by text form, so equal values can miss\n"
+                        "  give both one type, by `cast` or by a CAST in the match",
+                        settings->setting, settings->match.stream_paths[part],
+                        settings->match.side_paths[part], unlike));
 }
 
 void matches_warn(const struct matches *matches, struct warnings *warnings, struct aw_arena *arena)

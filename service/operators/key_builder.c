@@ -70,7 +70,9 @@ static enum operator_result write_record(struct key_builder *builder, bool allow
             return OPERATOR_BAD;
         if (outcome->null_part == NULL)
             outcome->null_part = key->own.exprs[i]->expr;
-        if (!allows_null || parts->size == start)
+        bool has_no_null =
+            parts->size == start && aw_expr_type(key->own.exprs[i]->program)->kind != AW_NULL;
+        if (!allows_null || has_no_null)
             return OPERATOR_DONE;
     }
     aw_frame_write_prefix(plan->key_id, outcome->room);

@@ -208,6 +208,12 @@ def test_the_key_schema_has_room_and_never_changes(rig):
     assert rig.registry.versions(subject) == [1]
 
 
+def test_a_part_that_is_always_null_leaves_the_rest_of_the_key(trial):
+    topics = {"a": (record("A", n="int"), None, [{"n": 1}])}
+    lines = trial(topics, [{"topic": "a"}], {"key": {"none": "null", "n": "n"}})
+    assert keys(lines) == [({"none": None, "n": 1}, False)]
+
+
 def moved_and_deleted():
     first, second = {"id": 1, "x": "a"}, {"id": 1, "x": "b"}
     events = [event("c", first), event("u", second, first), event("d", before=second)]

@@ -65,6 +65,13 @@ def test_equal_values_that_differ_as_text_are_warned_of(
         assert (row["v"], log) == (1, "")
 
 
+def test_keys_that_differ_as_text_are_warned_of(trial):
+    files = joined(["1.5"], [("1.50", 1)], decimal(1), decimal(2))
+    files |= {"a-key.avsc": decimal(1), "s-key.avsc": decimal(2)}
+    _, log = trial(files, keys="avro", sides=[{"topic": "s", "match": "key"}])
+    assert "`key`, compares decimal(9,1) with decimal(9,2) by text form" in log
+
+
 def test_a_file_is_not_waited_for(trial):
     rows, _ = trial(joined([1, 2], [(2, 5)]), sides=[BY_K | {"wait": "1h"}])
     assert [row["v"] for row in rows] == [None, 5]
