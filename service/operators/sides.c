@@ -138,13 +138,6 @@ size_t sides_count_bytes(struct sides *first)
     return total;
 }
 
-size_t sides_max_state(const struct sides *sides)
-{
-    /* A state on disk keeps to it by itself. */
-    return sides->all[0]->checkpoint != NULL ? SIZE_MAX
-                                             : (size_t)sides->job->enrich.max_state_bytes;
-}
-
 bool sides_open(struct sides *sides, struct aw_error *err)
 {
     for (size_t s = 0; s < sides->count; s++) {

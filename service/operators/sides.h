@@ -57,7 +57,13 @@ AW_MUST_USE bool sides_rebuild(struct sides *sides, struct aw_error *err);
 /* The next that is being read, of those that are linked. */
 struct sides *sides_after(const struct sides *sides);
 
-size_t sides_max_state(const struct sides *sides);
+static inline size_t sides_max_state(const struct sides *sides)
+{
+    /* A state on disk keeps to it by itself. */
+    return sides->all[0]->checkpoint != NULL ? SIZE_MAX
+                                             : (size_t)sides->job->enrich.max_state_bytes;
+}
+
 size_t sides_own_bytes(const struct sides *sides);
 size_t sides_state_bytes(const struct sides *sides); /* with `others_bytes` */
 
