@@ -78,7 +78,7 @@ static void a_later_format_is_dropped(void **unused)
     (void)finds_row(PLAIN, "one");
     char *path = aw_format_text("%s/state/avroweld.db", stores_folder());
     struct aw_error failure = {0};
-    struct database *database = database_create(path, 0, &failure);
+    struct database *database = database_create(path, 0, 65536, &failure);
     database_open(database);
     const uint8_t first_key[] = {0, 0, 0, 0, 1};
     const uint8_t format = DISK_STATE_FORMAT + 1;
