@@ -22,10 +22,16 @@ struct record {
     int64_t timestamp_ms; /* negative for none */
     struct aw_bytes key;
     struct aw_bytes value;
-    void *handle; /* the source's own */
-    enum record_kind kind;
+    void *handle;          /* the source's own */
+    uint32_t header_bytes; /* of their names and values */
+    enum record_kind kind : 8;
     bool has_headers;
 };
+
+static inline size_t record_size(const struct record *record)
+{
+    return record->key.size + record->value.size + record->header_bytes;
+}
 
 struct header {
     const char *name;

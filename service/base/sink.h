@@ -70,6 +70,9 @@ struct sink {
      * prove that nothing was committed. */
     enum sink_result (*commit)(struct sink *self, const struct committed_offset *offsets,
                                size_t count, struct aw_error *err);
+    /* Whether a commit that is due had better wait, as records are waiting and commits are slow.
+     * Never for long. May be NULL. */
+    bool (*puts_off_commit)(struct sink *self);
     /* DONE, RETRY or FAILED. */
     enum sink_result (*abort)(struct sink *self, struct aw_error *err);
     /* After `open`: the most bytes that the dead-letter topic takes at once; 0 when unknown. */

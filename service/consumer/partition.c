@@ -36,7 +36,7 @@ static void drop_first(struct partition *partition, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct record *record = queued_at(partition, i);
-        partition->queued_bytes -= record->key.size + record->value.size;
+        partition->queued_bytes -= record_size(record);
         release(partition, record);
     }
     partition->queued -= count;
@@ -113,7 +113,7 @@ void partition_enqueue(struct partition *partition, const struct record *record)
     if (AW_UNLIKELY(partition->queued == partition->queue_capacity))
         grow(partition);
     *queued_at(partition, partition->queued++) = *record;
-    partition->queued_bytes += record->key.size + record->value.size;
+    partition->queued_bytes += record_size(record);
     state->fetched = record->offset + (record->kind == RECORD_DATA);
     state->received += record->kind == RECORD_DATA;
 }

@@ -178,6 +178,12 @@ static void release(struct source *self, const struct record *record)
     rd_kafka_message_destroy(record->handle);
 }
 
+static bool puts_off_commit(struct sink *self)
+{
+    const struct kafka *kafka = (void *)((char *)self - offsetof(struct kafka, writer.sink));
+    return readers_are_behind(&kafka->readers) && writer_may_put_off_commit(&kafka->writer);
+}
+
 struct kafka *kafka_connect(const struct job *job, struct aw_error *err)
 {
     struct kafka *kafka = aw_allocate(1, sizeof *kafka);
@@ -202,6 +208,7 @@ struct kafka *kafka_connect(const struct job *job, struct aw_error *err)
         .release = release,
     };
     writer_init(&kafka->writer, job, &kafka->member.client, &kafka->member.generation);
+    kafka->writer.sink.puts_off_commit = puts_off_commit;
     if (member_open(&kafka->member, job, err) && readers_open(&kafka->readers, job, err))
         return kafka;
     kafka_disconnect(kafka);

@@ -252,6 +252,7 @@ static void measure(struct reader *reader, struct record *records, size_t count)
         size_t header_bytes = 0;
         size_t header_count = footprint_measure_headers(last, &header_bytes);
         record->has_headers = header_count > 0;
+        record->header_bytes = (uint32_t)header_bytes;
         sample->records++;
         sample->value_bytes += (int64_t)record->value.size;
         sample->footprint +=

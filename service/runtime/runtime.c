@@ -272,8 +272,13 @@ static bool finish_at_goal(struct runtime *runtime, int64_t now_ms)
 static bool commit_when_due(struct runtime *runtime, const struct dispatch *dispatch)
 {
     bool has_moved = assignment_has_moved(&runtime->assignment);
-    if (dispatch->needs_commit || runtime->setup->sink->full ||
-        (has_moved && dispatch->now_ms >= runtime->commit_due_ms))
+    struct sink *sink = runtime->setup->sink;
+    bool is_due = has_moved && dispatch->now_ms >= runtime->commit_due_ms;
+    if (is_due && sink->puts_off_commit != NULL && sink->puts_off_commit(sink)) {
+        runtime->commit_due_ms = dispatch->now_ms + SHORT_WAIT_MS;
+        is_due = false;
+    }
+    if (dispatch->needs_commit || sink->full || is_due)
         return commit(runtime);
     if (has_moved)
         wake_by(runtime, runtime->commit_due_ms);
