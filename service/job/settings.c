@@ -27,7 +27,7 @@ const struct setting settings[] = {
     {"commit_interval", SETTING_QUANTITY, JOB(commit_interval_ms),
      RANGE(QUANTITY_DURATION, 1, 5 * MINUTE_MS), .fallback = "100ms",
      .help = "How long records gather before a commit. A `read_committed` reader sees them that "
-             "much later."},
+             "much later. Under a backlog a commit may wait for up to 2 s."},
     {"keys", SETTING_WORD, JOB(keys), WORDS("bytes", "avro"), .fallback = "bytes",
      .help = "With `avro`, a merge or an append reconciles the `TOPIC-key` subjects and re-encodes "
              "each key, and a join compares keys as decoded values."},

@@ -148,9 +148,15 @@ static bool rejoin_if_unheard(struct member *member, struct aw_error *err)
 static bool tolerate(struct member *member, const rd_kafka_message_t *event, struct aw_error *err)
 {
     switch (event->err) {
+    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
+        return AW_FAIL(
+            err, AW_ERROR_RUNTIME,
+            "cannot join consumer group %s: %s\n"
+            "  after a change of `merge.order` or `partitioned`, stop the old replicas first; "
+            "else check that no other program uses the group",
+            member->job->name, rd_kafka_message_errstr(event));
     case RD_KAFKA_RESP_ERR__FATAL:
     case RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT:
-    case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
     case RD_KAFKA_RESP_ERR_INVALID_GROUP_ID:
         return AW_FAIL(
             err, AW_ERROR_RUNTIME,

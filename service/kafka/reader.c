@@ -130,9 +130,12 @@ static void note_error(struct reader *reader, const rd_kafka_message_t *event)
     const char *topic = event->rkt != NULL ? rd_kafka_topic_name(event->rkt) : "an input";
     const char *advice = NULL;
     switch (event->err) {
-    /* librdkafka would skip such a batch. */
-    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    /* librdkafka would skip such batches. */
     case RD_KAFKA_RESP_ERR__BAD_MSG:
+        advice = "the batch is damaged; run the job again, and if it fails at the same offset, "
+                 "check the broker's disk";
+        break;
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
     case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
     case RD_KAFKA_RESP_ERR__FATAL:
         advice = "this librdkafka cannot decode the batch; try a newer one, or move the group's "

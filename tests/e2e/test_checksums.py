@@ -30,6 +30,7 @@ def test_a_damaged_batch_stops_the_job_and_is_not_skipped(rig, source):
     job = rig.job([source], out, kafka=damaging(rig))
     error = rig.run(job, status=1).error
     assert "CRC" in error
+    assert "run the job again" in error
     assert f"{source.name} partition 0 at offset 1" in error
     assert words(out) in ([], WORDS[:1])
 

@@ -20,7 +20,7 @@ struct aw_state *stores_create_state(void);
 struct aw_store *stores_create(bool with_history);
 
 /* How much one key has in a space of those, on disk. */
-size_t stores_count(const char *space, enum aw_space_kind kind, struct aw_bytes key);
+size_t stores_count(const char *name, enum aw_space_kind kind, struct aw_bytes key);
 
 #define STORES_RUN_ON_BOTH(tests)                                                                  \
     (cmocka_run_group_tests_name("in memory", tests, NULL, NULL) +                                 \
