@@ -96,6 +96,7 @@ static bool write_items(struct cell cell, const struct aw_type *to, struct aw_bu
             struct aw_bytes key;
             if (to->kind == AW_MAP && aw_read_bytes(&in, &key))
                 aw_write_bytes(key, out);
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): checked bytes have a type */
             if (!write_as(take_cell(cell.type->element, &in), to->element, out))
                 return false;
         }

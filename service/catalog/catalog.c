@@ -365,6 +365,7 @@ enum catalog_answer catalog_find_again(struct catalog_input *input, struct aw_by
         struct aw_schema_ref ref = {.is_global = aw_unpack_number(&at) != 0};
         struct aw_bytes name = aw_unpack_bytes(&at);
         ref.by_guid = name.size == AW_GUID_SIZE;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): each was packed with a name */
         memcpy(ref.by_guid ? (void *)ref.guid : &ref.id, name.data, name.size);
 
         const struct catalog_entry *entry = NULL;

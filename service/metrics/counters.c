@@ -111,7 +111,7 @@ const struct counter counters[] = {
     {"state_memory_bytes", "gauge", COUNTER_DISK, COUNTER_U64, POSTED(disk.memory_bytes),
      "Memory taken by the cache of state.dir and by changes that are not saved yet."},
     {"state_cache_hits_total", "counter", COUNTER_DISK, COUNTER_U64, POSTED(disk.cache_hits),
-     "Blocks of state.dir that were found in the cache."},
+     "Blocks and rows of state.dir that were found in the caches."},
     {"state_cache_misses_total", "counter", COUNTER_DISK, COUNTER_U64, POSTED(disk.cache_misses),
      "Blocks that were read from its files."},
 };
