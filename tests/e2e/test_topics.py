@@ -8,6 +8,7 @@ from confluent_kafka.admin import NewTopic
 from harness import Rig, record, wait_for
 from harness.kafka import Kafka
 from harness.numbered import NumberedInput, assert_once_in_order
+from harness.topic import Topic
 from stack.kafka import Cluster
 
 WRITTEN = "avroweld_records_written_total"
@@ -139,11 +140,12 @@ def test_a_partition_with_no_leader_holds_up_only_itself(registry, tmp_path):
         Cluster(tmp_path, size=3, properties=quick) as cluster,
         Rig(Kafka(cluster.bootstrap()), registry, tmp_path) as rig,
     ):
-        out, source = rig.topic("out"), rig.topic("in", ROW)
+        out = rig.topic("out")
         # The group's and the transactions' own topics can be made only while all brokers are up.
-        rig.run(rig.job([source], out, name="warm-up"))
-        source.delete()
+        rig.run(rig.job([rig.topic("warm-up", ROW)], out, name="warm-up"))
         admin = rig.kafka.admin
+        source = Topic(rig.kafka, registry, rig.prefix + "in", rig.check_services)
+        source.register(ROW)
         layout = NewTopic(source.name, 2, replica_assignment=[[3], [1]])
         admin.create_topics([layout])[source.name].result()
         source.send({"n": 1}, partition=0)

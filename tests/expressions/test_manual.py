@@ -65,4 +65,5 @@ def test_each_function_has_an_example(examples):
 
 def test_the_error_is_as_printed():
     (printed,) = re.findall(r"```text\n(.*?)\n```", PAGE, re.S)
-    assert answers_to([printed.splitlines()[1].strip()]) == [{"refused": printed}]
+    unplaced = printed.replace("`inputs.0.where`", "`where`")  # the driver has no job
+    assert answers_to([printed.splitlines()[1].strip()]) == [{"refused": unplaced}]
