@@ -52,7 +52,8 @@ static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, v
     (void)handle;
     struct producer *producer = opaque;
     size_t size = message->key_len + message->len;
-    size_t header_count = footprint_measure_headers(message, &size);
+    size_t header_count =
+        producer->has_sent_headers ? footprint_measure_headers(message, &size) : 0;
     send_queue_remove(&producer->queue, footprint_sent(size, header_count));
     if (AW_UNLIKELY(message->err != RD_KAFKA_RESP_ERR_NO_ERROR))
         note_failure(producer, message);
@@ -206,6 +207,7 @@ static rd_kafka_headers_t *copy_headers(struct headers headers)
 static rd_kafka_resp_err_t enqueue(struct producer *producer, const struct outgoing *record)
 {
     rd_kafka_headers_t *headers = copy_headers(record->headers);
+    producer->has_sent_headers |= headers != NULL;
     /* Each argument costs librdkafka a jump, so the list ends early when it can. */
     uintptr_t tag = producer->refusals->searching ? refusals_next_tag(producer->refusals) : 0;
     bool is_plain = tag == 0 && headers == NULL && record->key.data != NULL;

@@ -13,6 +13,7 @@ struct producer {
     struct refusals *refusals;
     rd_kafka_resp_err_t failure; /* of the first delivery that failed; a refusal wins */
     size_t smallest_too_large;   /* of the records in batches refused for their size */
+    bool has_sent_headers;
 };
 
 /* `transactional_id` is NULL for at_least_once. Borrows `destinations` and `refusals`. */
