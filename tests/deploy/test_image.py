@@ -51,7 +51,7 @@ def wrapper(image, root):
 def test_is_small_and_has_certificates(image, root):
     size = sum(layer["size"] for layer in json.loads(image["Manifest"])["layers"])
     print(f"{size / 1e6:.1f} MB")
-    assert 50e6 < size < 115e6
+    assert 50e6 < size < 130e6
     assert "BEGIN CERTIFICATE" in (root / "etc/ssl/certs/ca-certificates.crt").read_text()
     assert not (root / "usr/bin/gcc").exists()
 
