@@ -3,6 +3,7 @@
 # More workers than cores, as the tests mostly wait for the broker.
 E2E_WORKERS ?= 4
 E2E_TESTS ?= tests/e2e
+TSAN_SUPPRESSIONS ?= tests/e2e/tsan.supp
 E2E = $(PYTHON) -m pytest $(E2E_TESTS) --numprocesses $(E2E_WORKERS) --dist loadgroup $(PYTEST_ARGS)
 
 # Between them they use every thread, client and kind of state.
@@ -42,8 +43,9 @@ test-e2e-asan: build/asan/avroweld $(VENV) ## the same under ASan and UBSan
 # Debian's librdkafka starts C11 threads, which ThreadSanitizer cannot follow; conda-forge's does not.
 test-e2e-tsan: build/tsan/avroweld $(VENV) $(SHIPPED_RDKAFKA) ## the same under ThreadSanitizer
 	$(WITH_STACK) AVROWELD=$< $(call preloading,$(SHIPPED_RDKAFKA)) \
-		TSAN_OPTIONS=suppressions=$(abspath tests/e2e/tsan.supp) $(E2E) -m 'not uninstrumented'
+		TSAN_OPTIONS=suppressions=$(abspath $(TSAN_SUPPRESSIONS)) $(E2E) -m 'not uninstrumented'
 
 test-e2e-sample: ## a few of them under each sanitizer and on the image's librdkafka
 	@$(MAKE) $(JOBS) build/asan/avroweld build/tsan/avroweld
-	@$(MAKE) -j1 test-e2e-asan test-e2e-tsan test-e2e-shipped E2E_TESTS='$(E2E_SAMPLE)'
+	@$(MAKE) -j1 test-e2e-asan test-e2e-tsan test-e2e-shipped E2E_TESTS='$(E2E_SAMPLE)' \
+		TSAN_SUPPRESSIONS=tests/e2e/tsan-sample.supp
