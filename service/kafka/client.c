@@ -1,5 +1,6 @@
 #include "service/kafka/client.h"
 
+#include <inttypes.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -147,12 +148,17 @@ static bool supply_tokens(struct client *client, const struct job *job, struct a
     return client->bearer != NULL;
 }
 
+const char *client_spell(int64_t number, char text[CLIENT_NUMBER_SIZE])
+{
+    (void)snprintf(text, CLIENT_NUMBER_SIZE, "%" PRId64, number);
+    return text;
+}
+
 bool client_open(struct client *client, const struct job *job, const struct client_recipe *recipe,
                  struct aw_error *err)
 {
     *client = (struct client){.requests = aw_allocate(1, sizeof *client->requests)};
-    char timeout[COMPLAINT_SIZE];
-    (void)snprintf(timeout, sizeof timeout, "%d", CLIENT_SOCKET_TIMEOUT_MS);
+    const char *timeout = CLIENT_VALUE(CLIENT_SOCKET_TIMEOUT_MS);
     const struct client_property timeouts[] = {
         {"socket.timeout.ms", timeout},
         {"socket.connection.setup.timeout.ms", timeout},

@@ -12,12 +12,17 @@ enum {
     CLIENT_PATIENCE_MS = 2000, /* for one call that blocks */
     /* A connection that leaves a request unanswered this long is replaced. */
     CLIENT_SOCKET_TIMEOUT_MS = 10000,
+    CLIENT_NUMBER_SIZE = 24,
 };
 
 struct client_property {
     const char *name;
     const char *value;
 };
+
+/* A number as a property's value, which lasts to the end of the block. */
+#define CLIENT_VALUE(number) client_spell(number, (char[CLIENT_NUMBER_SIZE]){0})
+const char *client_spell(int64_t number, char text[CLIENT_NUMBER_SIZE]);
 
 /* Lists end with a NULL name. The job's `kafka` settings override `defaults` but not `fixed`. */
 struct client_recipe {

@@ -1,13 +1,11 @@
 #include "service/kafka/fetcher.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
 enum {
-    NUMBER_SIZE = 24,
     /* librdkafka's range and default for message.max.bytes, which a fetch must not be under. */
     LEAST_MESSAGE_BYTES = 1000,
     USUAL_MESSAGE_BYTES = 1000 * 1000,
@@ -21,29 +19,21 @@ bool fetcher_is_sized_by_job(const struct job *job)
            client_job_property(job, "queued.min.messages", NULL) != NULL;
 }
 
-static const char *spell(int64_t number, char text[NUMBER_SIZE])
-{
-    (void)snprintf(text, NUMBER_SIZE, "%" PRId64, number);
-    return text;
-}
-
 bool fetcher_open(struct fetcher *fetcher, const struct job *job, size_t size, struct aw_error *err)
 {
     const struct fetch_size *sizes = &FETCH_SIZES[size];
-    char numbers[5][NUMBER_SIZE];
-    const char *bytes =
-        client_job_property(job, "fetch.max.bytes", spell(sizes->bytes, numbers[0]));
+    const char *bytes = client_job_property(job, "fetch.max.bytes", CLIENT_VALUE(sizes->bytes));
     int64_t message_bytes = MIN(strtoll(bytes, NULL, 0), USUAL_MESSAGE_BYTES);
     const struct client_property defaults[] = {
         {"fetch.max.bytes", bytes},
-        {"message.max.bytes", spell(MAX(message_bytes, LEAST_MESSAGE_BYTES), numbers[1])},
-        {"queued.min.messages", spell(sizes->queued_records, numbers[2])},
-        {"queued.max.messages.kbytes", spell(sizes->queued_value_bytes / 1024, numbers[3])},
+        {"message.max.bytes", CLIENT_VALUE(MAX(message_bytes, LEAST_MESSAGE_BYTES))},
+        {"queued.min.messages", CLIENT_VALUE(sizes->queued_records)},
+        {"queued.max.messages.kbytes", CLIENT_VALUE(sizes->queued_value_bytes / 1024)},
         /* A partition that starts being fetched waits for the fetch under way. */
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
         {workaround_has_fetch_backoff() ? "fetch.queue.backoff.ms" : NULL,
-         spell(sizes->backoff_ms, numbers[4])},
+         CLIENT_VALUE(sizes->backoff_ms)},
         {NULL, NULL},
     };
     const struct client_property fixed[] = {

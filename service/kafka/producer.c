@@ -1,8 +1,7 @@
 #include "service/kafka/producer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "lib/avro/limits.h"
 #include "service/kafka/footprint.h"
@@ -12,7 +11,6 @@ enum {
     LARGEST_MESSAGE_BYTES = AW_RECORD_MAX_BYTES + 1024 * 1024,
     UNTRANSACTIONAL_LINGER_MS = 10,
     WRITE_WAIT_MS = 100,
-    NUMBER_SIZE = 24,
     /* A message's opaque holds its tag above its input partition. */
     TAG_SHIFT = 32,
 };
@@ -76,22 +74,6 @@ static void set_callbacks(rd_kafka_conf_t *conf)
                                            choose_partition);
 }
 
-static const char *spell(int64_t number, char text[NUMBER_SIZE])
-{
-    (void)snprintf(text, NUMBER_SIZE, "%" PRId64, number);
-    return text;
-}
-
-static int64_t at_least(int64_t least, int64_t number)
-{
-    return number > least ? number : least;
-}
-
-static int64_t at_most(int64_t most, int64_t number)
-{
-    return number < most ? number : most;
-}
-
 /* A batch must fit the strictest topic, and one record may be as large as the laxest allows. */
 static void choose_sizes(const struct destinations *destinations, int64_t *batch, int64_t *message)
 {
@@ -101,8 +83,8 @@ static void choose_sizes(const struct destinations *destinations, int64_t *batch
         int64_t limit = (int64_t)destinations->each[i].settings.max_message_bytes;
         if (limit == 0 || limit > LARGEST_MESSAGE_BYTES)
             limit = LARGEST_MESSAGE_BYTES;
-        *batch = at_most(*batch, limit);
-        *message = at_least(*message, limit);
+        *batch = MIN(*batch, limit);
+        *message = MAX(*message, limit);
     }
     if (destinations->compresses)
         *message = LARGEST_MESSAGE_BYTES;
@@ -114,8 +96,8 @@ static int64_t transactional_linger_ms(const struct job *job, struct route route
                                        int64_t timeout_ms)
 {
     int64_t delivery_ms = strtoll(client_job_property(job, "message.timeout.ms", "0"), NULL, 0);
-    int64_t limit_ms = delivery_ms > 0 ? at_most(delivery_ms, timeout_ms) : timeout_ms;
-    return at_most(limit_ms / 4, sizing_linger_ms(route));
+    int64_t limit_ms = delivery_ms > 0 ? MIN(delivery_ms, timeout_ms) : timeout_ms;
+    return MIN(limit_ms / 4, sizing_linger_ms(route));
 }
 
 bool producer_open(struct producer *producer, const struct job *job, const char *transactional_id,
@@ -133,22 +115,21 @@ bool producer_open(struct producer *producer, const struct job *job, const char 
     choose_sizes(destinations, &batch, &message);
 
     struct route route = destinations_route(destinations);
-    char numbers[5][NUMBER_SIZE];
     const char *timeout = client_job_property(
         job, "transaction.timeout.ms",
-        spell(sizing_transaction_timeout_ms(route, job->commit_interval_ms), numbers[0]));
+        CLIENT_VALUE(sizing_transaction_timeout_ms(route, job->commit_interval_ms)));
     int64_t timeout_ms = strtoll(timeout, NULL, 0);
     int64_t linger_ms = transactional_id != NULL ? transactional_linger_ms(job, route, timeout_ms)
                                                  : UNTRANSACTIONAL_LINGER_MS;
     const struct client_property defaults[] = {
-        {"linger.ms", spell(linger_ms, numbers[1])},
-        {"batch.size", spell(batch, numbers[2])},
-        {"message.max.bytes", spell(message, numbers[3])},
+        {"linger.ms", CLIENT_VALUE(linger_ms)},
+        {"batch.size", CLIENT_VALUE(batch)},
+        {"message.max.bytes", CLIENT_VALUE(message)},
         /* The send queue sets the bound. */
         {"queue.buffering.max.messages", "10000000"},
         {"transaction.timeout.ms", timeout},
         /* librdkafka refuses a longer one than the transaction's. */
-        {"socket.timeout.ms", spell(at_most(CLIENT_SOCKET_TIMEOUT_MS, timeout_ms), numbers[4])},
+        {"socket.timeout.ms", CLIENT_VALUE(MIN(CLIENT_SOCKET_TIMEOUT_MS, timeout_ms))},
         {NULL, NULL},
     };
     const struct client_property fixed[] = {
