@@ -8,10 +8,6 @@ BENCH_FLINK := build/bench/flink/FlinkJob.class
 FLINK_JARS := build/flink-jars
 bench_objects = $(patsubst %,build/obj/tests/bench/%.o,$(1))
 
-# The version in the image, which is Debian 13's.
-SHIPPED_RDKAFKA := build/rdkafka-shipped/lib/librdkafka.so.1
-SHIPPED_RDKAFKA_VERSION := 2.8.0
-
 PACKAGES_TEST += time
 TESTS += test-bench
 .PHONY: test-bench bench bench-programs bench-transcode
@@ -40,10 +36,6 @@ $(BENCH_FLINK): tests/bench/flink/FlinkJob.java $(wildcard tests/bench/streams/*
 		$(FLINK_JARS)/complete
 	rm -rf $(@D)
 	javac -proc:none -cp '$(FLINK_JARS)/*' -sourcepath tests/bench/streams -d $(@D) $<
-
-$(SHIPPED_RDKAFKA):
-	micromamba create --yes --quiet --prefix $(CURDIR)/build/rdkafka-shipped \
-		--override-channels --channel conda-forge librdkafka=$(SHIPPED_RDKAFKA_VERSION)
 
 bench-programs: build/avroweld $(BENCH_MEMORY) $(BENCH_KAFKA) build/bench/allocations.so \
 	$(BENCH_STREAMS) $(BENCH_FLINK) $(VENV)

@@ -9,6 +9,11 @@ CLASSPATH := build/jars/*
 STACK := PYTHONPATH=tests python3 -m stack
 WITH_STACK := tests/stack/with-stack env
 
+# The version in the image, which is Debian 13's.
+SHIPPED_RDKAFKA_VERSION := 2.8.0
+SHIPPED_RDKAFKA := build/rdkafka-shipped/lib/librdkafka.so.1
+NEWEST_RDKAFKA := build/rdkafka-newest/lib/librdkafka.so.1
+
 PACKAGES_STACK := python3 python3-venv maven default-jdk-headless
 PACKAGES_TEST += $(PACKAGES_STACK)
 .PHONY: stack-up stack-down
@@ -21,6 +26,10 @@ $(VENV): tests/requirements.txt
 $(JARS): tests/stack/pom.xml
 	@$(STACK) link-jars build/jars
 	@touch $@
+
+build/rdkafka-%/lib/librdkafka.so.1:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/rdkafka-$* --override-channels \
+		--channel conda-forge librdkafka$(if $(filter shipped,$*),=$(SHIPPED_RDKAFKA_VERSION))
 
 stack-up: ## start Kafka and a schema registry on loopback; see build/stack.env
 	@deploy/install-packages $(PACKAGES_STACK)
