@@ -293,14 +293,16 @@ class TestSecuredBroker:
             kafka=bearer | {"debug": "security,conf"},
             registry=https_registry(proxy, authority, oauth=tokens.grant),
             log={"level": "debug"},
+            dead_letter={"topic": rig.topic("dead")},
         )
         rig.run(job)
         assert out.await_values(1) == [{"n": 1, "last": 1}]
         assert rig.committed(job, source) == [1]
         rig.command("plan", job, "--json")
+        rig.command("replay", job)
         rig.command("reset", job, "--to", "earliest", "--execute")
         assert rig.committed(job, source) == [0]
-        assert len(tokens.requests) == 3
+        assert len(tokens.requests) == 4
         tokens.assert_no_secret(*(each.stdout + each.stderr for each in rig.services))
 
     @pytest.fixture
