@@ -14,6 +14,7 @@ from chaos.checker import Violation, verdict
 from chaos.faults import evolve
 from chaos.own_stack import own_stack
 from chaos.scene import Scene, print_counts
+from chaos.workload import BATCH_BYTES
 
 BACKLOG = 20_000
 STEP_S = 5
@@ -22,6 +23,9 @@ STEPS_PER_SCHEMA = 4
 # Room for the schemas themselves, which stay cached, and for connections that are being replaced.
 MEMORY_SLACK_MIB = 4
 FILES_SLACK = 2
+# `emit: changes` reads its growing output at each rebalance. With the default sizes, the buffers
+# for that would fill up in the course of the run, and look like a leak.
+SMALL_FETCHES = {"max.partition.fetch.bytes": BATCH_BYTES, "queued.min.messages": 1000}
 
 
 class Sample(NamedTuple):
@@ -72,7 +76,7 @@ def main() -> int:
     steps = parser.parse_args().minutes * 60 // STEP_S
     random = Random(1)
     with own_stack(Path("build/soak"), brokers=1) as stack, stack.rig("jobs") as rig:
-        with Scene(rig, random, BACKLOG, replicas=1) as scene:
+        with Scene(rig, random, BACKLOG, replicas=1, kafka=SMALL_FETCHES) as scene:
             scene.await_output()
             samples = soak(scene, random, steps)
         violations = scene.conclude()
