@@ -17,8 +17,6 @@ from chaos.workloads import Merge
 from harness import Rig, wait_for
 
 FAULTS_PER_ROUND = 1000
-# `emit: changes` has a small backlog of its own.
-JOBS_WITH_BACKLOG = len(ALL_JOBS) - 1
 # For the jobs' start, and for the last faults to heal.
 SPARE_S = 15
 
@@ -34,7 +32,7 @@ def run_round(
 ) -> list[Violation]:
     say(f"Writing a backlog of {backlog:,} records for new jobs")
     lasting_s = len(faults) * FAULT_GAP_S + SPARE_S
-    with Scene(rig, random, backlog // JOBS_WITH_BACKLOG, lasting_s) as scene:
+    with Scene(rig, random, backlog // len(ALL_JOBS), lasting_s) as scene:
         say("Starting the jobs")
         scene.await_output()
         schedule = Schedule(scene, stack.cluster, Random(random.random()))

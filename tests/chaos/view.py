@@ -12,15 +12,19 @@ from chaos.workload import BAD_SHARE, Workload
 from harness import Record, Rig, Topic, record
 from harness.waiting import PATIENCE_S
 
+# Half of all changes go to these few rows, and the others to tables that grow with the backlog.
 ORDERS = 200
 CUSTOMERS = 20
 LINES = 400
-# Each abort and rebalance reads the inputs and the output again, so they must stay small.
-LARGEST_BACKLOG = 3000
+LASTING_CUSTOMER = -1
 
 
 class View(Workload):
-    """An inner join to the customers, whose schema grows as the orders' does."""
+    """An inner join to the customers, whose schema grows as the orders' does.
+
+    It compresses, so only the broker can tell that a row is too large. Its fetches are not paced,
+    since each abort and rebalance reads the inputs and the output again.
+    """
 
     name = "changes"
     has_sides = True
@@ -36,7 +40,13 @@ class View(Workload):
         self._lines = rig.topic("lines", record("Line", id="int", order="int"), PARTITIONS)
         self._tables: dict[str, dict[int, Value]] = defaultdict(dict)
         self._revision = 0
+        self._scale = 1
         self._unsettled: list[Violation] = []
+        customers = self.inputs[1]
+        value, schema_id = self._sample(customers)
+        customers.topic.enqueue(
+            value | {"number": LASTING_CUSTOMER}, schema_id, key=b"%d" % LASTING_CUSTOMER
+        )
 
     def own_settings(self) -> dict[str, Any]:
         orders, customers = (each.topic for each in self.inputs)
@@ -49,26 +59,35 @@ class View(Workload):
                 {"topic": self._lines, "into": "lines", **lines},
             ],
             "enrich": {"emit": "changes"},
+            "kafka": {"compression.type": "lz4"},
         }
 
     def write_backlog(self, count: int) -> None:
-        super().write_backlog(min(count, LARGEST_BACKLOG))
+        self._scale = max(1, count // (6 * ORDERS))
+        super().write_backlog(count)
 
     def write_some(self, count: int) -> None:
         orders, customers = self.inputs
-        pick = self.random.randrange
         for _ in range(count // 3):
+            scale = self.random.choice((1, self._scale))
+            order, other_order, customer, other_customer, line = (
+                self.random.randrange(rows * scale)
+                for rows in (ORDERS, ORDERS, CUSTOMERS, CUSTOMERS, LINES)
+            )
             self._revision += 1
-            key, (value, schema_id) = pick(ORDERS), self._sample(orders)
-            value = value | {"id": key, "revision": self._revision, "customer": pick(CUSTOMERS)}
-            self._change(orders.topic, key, value, schema_id)
-            key = pick(LINES)
-            self._change(self._lines, key, {"id": key, "order": pick(ORDERS)}, None)
+            value, schema_id = self._sample(orders)
+            value = value | {"id": order, "revision": self._revision, "customer": customer}
+            self._change(orders.topic, order, value, schema_id)
+            self._change(self._lines, line, {"id": line, "order": other_order}, None)
             if self.random.random() < 0.2:
-                key, (value, schema_id) = pick(CUSTOMERS), self._sample(customers)
-                self._change(customers.topic, key, value | {"number": key}, schema_id)
+                value, schema_id = self._sample(customers)
+                value = value | {"number": other_customer}
+                self._change(customers.topic, other_customer, value, schema_id)
             if self.random.random() < BAD_SHARE:
-                self._write_bad(orders, b"%d" % pick(ORDERS))
+                # It leaves its key's row as it was.
+                self._write_dead(b"%d" % other_order, self.random.choice(orders.version.bad))
+            if self.is_too_large_due():
+                self._write_too_large()
 
     def settle(self, supervise: Callable[[], None]) -> None:
         """By the replicas that went through the faults: a new one would mend their mistakes."""
@@ -92,11 +111,18 @@ class View(Workload):
         version = source.version
         return self.random.choice(version.samples).value, version.schema_id
 
-    def _write_bad(self, source: Input, key: bytes) -> None:
-        """It leaves its key's row as it was."""
-        data, origin = self.random.choice(source.version.bad), source.next_origin(0)
+    def _write_dead(self, key: bytes, data: bytes) -> None:
+        orders = self.inputs[0]
+        origin = orders.next_origin(0)
         self.expected.dead_letters[origin] = Content(key, None, data)
-        source.topic.enqueue(data, key=key, headers={"origin": b"%d %d %d" % origin})
+        orders.topic.enqueue(data, key=key, headers={"origin": b"%d %d %d" % origin})
+
+    def _write_too_large(self) -> None:
+        """Nothing that it joins ever changes, so it gets one dead letter, and never a row."""
+        orders, key = self.inputs[0], -self._revision
+        value = orders.version.too_large.value | {"id": key, "customer": LASTING_CUSTOMER}
+        self._write_dead(b"%d" % key, orders.encode(orders.version.schema_id, value))
+        self.counts["too large"] += 1
 
     def _change(self, topic: Topic, key: int, value: Value, schema_id: int | None) -> None:
         table = self._tables[topic.name]
@@ -107,11 +133,11 @@ class View(Workload):
 
     def _join(self) -> dict[bytes | None, Value]:
         orders, customers = (self._tables[each.topic.name] for each in self.inputs)
-        lines = [line for _, line in sorted(self._tables[self._lines.name].items())]
+        lines = defaultdict(list)
+        for _, line in sorted(self._tables[self._lines.name].items()):
+            lines[line["order"]].append(line)
         return {
-            b"%d" % key: order
-            | customers[order["customer"]]
-            | {"lines": [line for line in lines if line["order"] == key]}
+            b"%d" % key: order | customers[order["customer"]] | {"lines": lines[key]}
             for key, order in orders.items()
             if order["customer"] in customers
         }

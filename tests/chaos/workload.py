@@ -117,14 +117,18 @@ class Workload(ABC):
         """With its partition, which is the same in every topic."""
         return self._keys[int(self.random.random() * len(self._keys))]
 
+    def is_too_large_due(self) -> bool:
+        self._until_too_large = (self._until_too_large - 1) % TOO_LARGE_EVERY
+        return self._until_too_large == 0
+
     def write(self, source: Input, producer: Producer | None = None, emitted: bool = True) -> None:
         key, partition = self.random_key()
         version, dice = source.version, self.random.random()
-        self._until_too_large = (self._until_too_large - 1) % TOO_LARGE_EVERY
+        is_too_large = self.is_too_large_due()
         result: Value | None = None
         if dice < BAD_SHARE:
             data, is_dead = self.random.choice(version.bad), True
-        elif self._until_too_large == 0:
+        elif is_too_large:
             value, data = version.too_large
             is_dead = self.result(value, key) is not None
             self.counts["too large"] += is_dead and emitted
