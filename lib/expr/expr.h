@@ -30,12 +30,20 @@ enum aw_expr_root {
 
 struct aw_expr_reference {
     enum aw_expr_root root;
-    const char **path;  /* the names after the root, up to any subscript; a header's name */
-    size_t length;      /* 0 for `$key` alone */
+    const char **path; /* the names after the root, up to any subscript; a header's name */
+    size_t length;     /* 0 for `$key` alone */
+    /* What follows the path: NULL for each subscript, and the names of fields. Nothing else of the
+     * value is read, so its binding may leave the rest out. */
+    const char **steps;
+    size_t step_count;
+    bool is_counted;    /* only `cardinality` reads it */
     const char *text;   /* as it is first written, for messages */
     bool only_compared; /* each use is an operand of `=`, `<>` or `nullif` */
     bool by_value;      /* some use compares it, chooses it, or takes it as a number or a time */
 };
+
+/* Appends bytes that are equal for two references that read the same. */
+void aw_expr_reference_key(const struct aw_expr_reference *reference, struct aw_buffer *key);
 
 struct aw_expr {
     const char *setting;

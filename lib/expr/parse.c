@@ -2,6 +2,7 @@
 #include <unistr.h>
 
 #include "lib/expr/parser.h"
+#include "lib/expr/uses.h"
 
 enum level {
     LEVEL_NONE,
@@ -193,45 +194,6 @@ static struct aw_syntax *parse_from(struct aw_parser *parser, enum level least)
     return left;
 }
 
-/* Whether a number or a time and its text form would differ as the node's operand. */
-static bool goes_by_value(const struct aw_syntax *node)
-{
-    static const char *const functions[] = {"COALESCE", "NULLIF", "GREATEST", "LEAST",     "ABS",
-                                            "ROUND",    "FLOOR",  "CEIL",     "DATE_TRUNC"};
-    switch (node->kind) {
-    case AW_SYNTAX_SIGN:
-    case AW_SYNTAX_SUM:
-    case AW_SYNTAX_PRODUCT:
-    case AW_SYNTAX_COMPARISON:
-    case AW_SYNTAX_DISTINCT:
-    case AW_SYNTAX_IN:
-    case AW_SYNTAX_BETWEEN:
-    case AW_SYNTAX_CASE:
-    case AW_SYNTAX_SIMPLE_CASE:
-        return true;
-    case AW_SYNTAX_CALL:
-        for (size_t i = 0; i < AW_COUNT_OF(functions); i++) {
-            if (aw_token_is(node->token, functions[i]))
-                return true;
-        }
-        return false;
-    default:
-        return false;
-    }
-}
-
-static void note_uses(struct aw_parser *parser, const struct aw_syntax *node)
-{
-    if (node->kind == AW_SYNTAX_REFERENCE && !node->is_compared)
-        parser->references[node->reference].only_compared = false;
-    for (size_t i = 0; i < node->count; i++) {
-        const struct aw_syntax *operand = node->operands[i];
-        if (operand->kind == AW_SYNTAX_REFERENCE && goes_by_value(node))
-            parser->references[operand->reference].by_value = true;
-        note_uses(parser, operand);
-    }
-}
-
 static bool check_text(const char *setting, struct aw_bytes text, struct aw_error *err)
 {
     if (text.size > AW_EXPR_MAX_BYTES)
@@ -272,19 +234,17 @@ static const struct aw_expr *parse(struct aw_arena *arena, const char *setting,
                                .nested = parse_nested};
     if (parser.next == NULL)
         return NULL;
-    expr->syntax = purpose != FOR_VALUE && is_plain_path(parser.next)
-                       ? aw_parse_path(&parser)
-                       : parse_from(&parser, LEVEL_OR);
-    if (expr->syntax == NULL)
+    struct aw_syntax *syntax = purpose != FOR_VALUE && is_plain_path(parser.next)
+                                   ? aw_parse_path(&parser)
+                                   : parse_from(&parser, LEVEL_OR);
+    if (syntax == NULL)
         return NULL;
     if (parser.next->kind != AW_TOKEN_END) {
         aw_parser_refuse(&parser, "an operator or the end");
         return NULL;
     }
-    note_uses(&parser, expr->syntax);
-    if (purpose == FOR_ORDER && expr->syntax->kind == AW_SYNTAX_REFERENCE)
-        parser.references[0].by_value = true;
-    expr->references = parser.references;
+    aw_list_references(arena, expr, syntax, purpose == FOR_ORDER);
+    expr->syntax = syntax;
     expr->is_bare_path =
         expr->syntax->kind == AW_SYNTAX_REFERENCE && expr->references[0].root <= AW_EXPR_EVENT;
     return expr;

@@ -15,32 +15,12 @@ static const struct aw_token *parse_name(struct aw_parser *parser)
     return NULL;
 }
 
-/* Gives the node its reference, which is new unless an earlier node has the same. */
 static struct aw_syntax *refer(struct aw_parser *parser, struct aw_syntax *node,
                                enum aw_expr_root root, size_t length)
 {
-    struct aw_buffer key = {0};
-    aw_buffer_append_byte(&key, (uint8_t)root);
-    for (size_t i = 0; i < length; i++)
-        aw_buffer_append(&key, node->names[i]->text, strlen(node->names[i]->text) + 1);
+    node->root = root;
+    node->name_count = length;
     node->end = parser->next[-1].end;
-    const struct aw_syntax *first = aw_table_get(&parser->known_references, aw_buffer_bytes(&key));
-    node->reference = first != NULL ? first->reference : parser->expr->reference_count;
-    if (first == NULL) {
-        struct aw_expr_reference reference = {
-            .root = root,
-            .path = aw_arena_allocate(parser->arena, length, sizeof *reference.path),
-            .length = length,
-            .text = aw_arena_copy_span(parser->arena, parser->expr->text + node->start,
-                                       node->end - node->start),
-            .only_compared = true,
-        };
-        for (size_t i = 0; i < length; i++)
-            reference.path[i] = node->names[i]->text;
-        AW_PUSH(parser->arena, parser->references, parser->expr->reference_count, reference);
-        aw_table_put(&parser->known_references, parser->arena, aw_buffer_bytes(&key), node);
-    }
-    aw_buffer_free(&key);
     return node;
 }
 

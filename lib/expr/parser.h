@@ -10,8 +10,6 @@ struct aw_parser {
     struct aw_expr *expr;
     const struct aw_token *next;
     size_t depth;
-    struct aw_expr_reference *references;
-    struct aw_table known_references; /* root and path -> the first node */
     struct aw_error *err;
     struct aw_syntax *(*nested)(struct aw_parser *parser); /* operands hold whole expressions */
 };

@@ -58,10 +58,12 @@ struct aw_syntax {
     const struct aw_token *joint; /* the operator before this operand of a sum or a product */
     bool is_compared;             /* an operand of `=`, `<>` or `nullif` */
 
-    bool negative;                      /* NUMBER, SIGN */
-    unsigned flags;                     /* COMPARISON's outcomes, or trim's ends */
-    size_t reference;                   /* REFERENCE */
-    const struct aw_token **names;      /* REFERENCE: one for each name in its path */
+    bool negative;                 /* NUMBER, SIGN */
+    unsigned flags;                /* COMPARISON's outcomes, or trim's ends */
+    size_t reference;              /* REFERENCE */
+    enum aw_expr_root root;        /* REFERENCE */
+    const struct aw_token **names; /* REFERENCE: its path */
+    size_t name_count;
     const struct aw_type *type;         /* CAST */
     const struct aw_function *function; /* CALL */
 };

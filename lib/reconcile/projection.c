@@ -1,9 +1,9 @@
 #include "lib/reconcile/projection.h"
 
 #include "lib/avro/temporal.h"
-#include "lib/reconcile/collect.h"
 #include "lib/reconcile/convert.h"
 #include "lib/reconcile/mapper.h"
+#include "lib/reconcile/narrow.h"
 #include "lib/reconcile/properties.h"
 #include "lib/reconcile/row_path.h"
 #include "lib/reconcile/support.h"
@@ -23,8 +23,9 @@ struct aw_trails {
     bool lacking;
     const struct aw_reconcile_detail *detail; /* these two settled `slot` */
     struct aw_names path;
-    const struct slot *slot;            /* NULL for `source_field` */
-    const struct aw_mapping *collected; /* for such an array, which is all of its share */
+    struct steps steps;       /* that the trails' ends are narrowed to */
+    const struct slot *slot;  /* NULL for `source_field`; for a collected array, an item's */
+    const struct slot *inner; /* where the steps end */
 };
 
 bool aw_fold_inputs(struct aw_arena *arena, const struct aw_reconcile_request *request,
@@ -54,6 +55,33 @@ static void extend_trail(struct aw_arena *arena, struct aw_trails *trails, struc
     AW_PUSH(arena, trail->strands, trail->length, strand);
 }
 
+/* If no subject has the way, all is kept, so that the expression can say what there is. */
+static void narrow_trails(struct aw_arena *arena, struct aw_trails *trails, struct steps steps)
+{
+    const struct shape **ends = aw_arena_allocate(arena, trails->count, sizeof *ends);
+    bool is_reached = false;
+    for (size_t i = 0; i < trails->count; i++) {
+        if (trails->items[i].end != NULL)
+            ends[i] = aw_narrow(arena, trails->items[i].end, steps, &is_reached);
+    }
+    for (size_t i = 0; is_reached && i < trails->count; i++)
+        trails->items[i].end = ends[i];
+    trails->steps = is_reached ? steps : (struct steps){0};
+}
+
+static struct step *list_steps(struct aw_arena *arena, struct aw_names path)
+{
+    struct step *steps = aw_arena_allocate(arena, path.step_count, sizeof *steps);
+    for (size_t i = 0; i < path.step_count; i++)
+        steps[i].name = path.steps[i];
+    return steps;
+}
+
+static const struct aw_type *array_of(struct aw_arena *arena, const struct aw_type *item)
+{
+    return aw_type_copy(arena, &(struct aw_type){.kind = AW_ARRAY, .element = item});
+}
+
 static bool settle_type(struct aw_arena *arena, const struct aw_reconcile_detail *detail,
                         struct aw_names path, struct aw_trails *trails, struct aw_found *found,
                         struct aw_error *err)
@@ -75,24 +103,26 @@ static bool settle_type(struct aw_arena *arena, const struct aw_reconcile_detail
     if (!aw_merge_column(arena, detail, column, err))
         return false;
     aw_settle_properties(arena, column->slot, false);
+    const struct slot *inner = aw_narrowed_end(column->slot, trails->steps);
     /* An expression sees an enum's symbols as they are written, not as the output spells them. */
-    for (size_t i = 0; i < column->slot->form_count; i++) {
-        struct form *form = (struct form *)column->slot->forms[i];
+    for (size_t i = 0; i < inner->form_count; i++) {
+        struct form *form = (struct form *)inner->forms[i];
         if (form->type.unrepaired != NULL)
             form->type = *form->type.unrepaired;
     }
     trails->detail = detail;
     trails->path = path;
     trails->slot = column->slot;
-    found->type = column->slot->type;
-    found->is_conflict = aw_slot_text_source(column->slot) != NULL;
+    trails->inner = inner;
+    found->type = found->is_collected ? array_of(arena, column->slot->type) : column->slot->type;
+    found->is_conflict = aw_slot_text_source(inner) != NULL;
     found->trails = trails;
     return true;
 }
 
 bool aw_found_keep_typed(struct aw_arena *arena, struct aw_found *found, struct aw_error *err)
 {
-    const struct aw_type *widened = found->is_conflict ? found->trails->slot->widened : NULL;
+    const struct aw_type *widened = found->is_conflict ? found->trails->inner->widened : NULL;
     if (widened == NULL || !(aw_type_is_decimal(widened) || aw_type_is_temporal(widened) ||
                              aw_type_is_variable_decimal(widened)))
         return true;
@@ -197,6 +227,7 @@ bool aw_find_in_inputs(struct aw_arena *arena, struct aw_folded folded,
         if (!step_by_own_name(arena, trails, path.items[found->unknown], found))
             return true;
     }
+    narrow_trails(arena, trails, (struct steps){list_steps(arena, path), path.step_count});
     return settle_type(arena, detail, path, trails, found, err);
 }
 
@@ -272,6 +303,43 @@ static void begin_share(struct aw_arena *arena, const struct aw_reconcile_detail
     }
 }
 
+/* By output names. None, if the row has no such way. */
+static struct steps find_steps(struct aw_arena *arena, const struct slot *slot,
+                               struct aw_names path, size_t share_count)
+{
+    struct step *steps = list_steps(arena, path);
+    for (size_t i = 0; i < path.step_count; i++) {
+        if (slot->form_count != 1)
+            return (struct steps){0};
+        const struct form *form = slot->forms[0];
+        if (steps[i].name != NULL)
+            steps[i].column = find_in_record(form, steps[i].name, share_count);
+        if (steps[i].name != NULL ? steps[i].column == NULL : form->element == NULL)
+            return (struct steps){0};
+        slot = steps[i].name != NULL ? steps[i].column->slot : form->element;
+    }
+    return (struct steps){steps, path.step_count};
+}
+
+static bool settle_in_row(struct aw_arena *arena, const struct aw_reconcile_detail *detail,
+                          struct aw_names path, struct steps steps, struct aw_trails *trails,
+                          struct aw_found *found, struct aw_error *err)
+{
+    static const struct aw_type nothing = {.kind = AW_RECORD, .name = "Nothing"};
+    if (found->is_collected && path.is_counted) {
+        found->type = array_of(arena, &nothing);
+        found->trails = trails;
+        return true;
+    }
+    /* The trails of a collected array start at an item. */
+    if (found->is_collected) {
+        trails->lacking = false;
+        steps = steps.count > 0 ? (struct steps){steps.items + 1, steps.count - 1} : steps;
+    }
+    narrow_trails(arena, trails, steps);
+    return settle_type(arena, detail, path, trails, found, err);
+}
+
 bool aw_find_in_row(struct aw_arena *arena, const struct aw_reconciled *reconciled,
                     size_t share_count, struct aw_names path, struct aw_found *found,
                     struct aw_error *err)
@@ -296,13 +364,15 @@ bool aw_find_in_row(struct aw_arena *arena, const struct aw_reconciled *reconcil
             extend_trail(arena, trails, trail,
                          trail->end != NULL ? aw_column_strand(column, trail->subject) : NULL);
     }
-    if (column == NULL || (!column->is_source_field && !column->collects))
-        return settle_type(arena, detail, path, trails, found, err);
-    if (column->collects)
-        trails->collected = aw_collected_value(arena, reconciled, column->subjects[0]->input_index);
-    found->type = column->collects ? column->slot->type : aw_type_primitive(AW_STRING);
-    found->trails = trails;
-    return true;
+    if (column != NULL && column->is_source_field) {
+        found->type = aw_type_primitive(AW_STRING);
+        found->trails = trails;
+        return true;
+    }
+    found->is_collected = column != NULL && column->collects;
+    struct steps steps =
+        find_steps(arena, column != NULL ? column->slot : detail->top, path, share_count);
+    return settle_in_row(arena, detail, path, steps, trails, found, err);
 }
 
 static const struct trail *find_trail(const struct aw_trails *trails, size_t input, size_t writer)
@@ -368,9 +438,9 @@ static const struct aw_mapping *descend(struct descent *descent, size_t step,
 {
     struct aw_arena *arena = descent->mapper.arena;
     const struct trail *trail = descent->trail;
-    const struct shape *shape = step == 0 ? trail->top : trail->strands[step - 1]->shape;
     if (step == trail->length)
-        return aw_map_member(&descent->mapper, descent->slot, shape, member);
+        return aw_map_member(&descent->mapper, descent->slot, trail->end, member);
+    const struct shape *shape = step == 0 ? trail->top : trail->strands[step - 1]->shape;
     const struct aw_mapping **branches = aw_branch_mappings(arena, member->type);
     for (size_t i = 0; i < aw_branch_count(member->type); i++) {
         const struct aw_type *branch = aw_branch_at(member->type, i);
@@ -399,8 +469,6 @@ static const struct aw_mapping *map_topic(struct aw_arena *arena, const struct s
 const struct aw_mapping *aw_projection(struct aw_arena *arena, const struct aw_found *values,
                                        size_t count, size_t input, size_t writer)
 {
-    if (values->trails->collected != NULL)
-        return values->trails->collected;
     const struct trail *first = find_trail(values->trails, input, writer);
     const struct member *top = first->subject->writer_count == 1
                                    ? first->top->members
@@ -438,10 +506,19 @@ const struct aw_mapping *aw_projection(struct aw_arena *arena, const struct aw_f
     return mapping;
 }
 
+const struct aw_mapping *aw_item_projection(struct aw_arena *arena, const struct aw_found *value,
+                                            size_t input, size_t writer)
+{
+    const struct trail *trail = find_trail(value->trails, input, writer);
+    struct mapper mapper = {.arena = arena, .subject = trail->subject};
+    return aw_map_member(&mapper, value->trails->slot, trail->end,
+                         aw_shape_member(trail->end, writer));
+}
+
 struct aw_origin aw_found_origin(const struct aw_found *value, size_t input)
 {
     const struct aw_trails *trails = value->trails;
-    struct aw_origin origin = {.is_topic = trails->slot == NULL && trails->collected == NULL};
+    struct aw_origin origin = {.is_topic = trails->slot == NULL && !value->is_collected};
     for (const struct trail *trail = trails->items; trail < trails->items + trails->count;
          trail++) {
         const struct subject *subject = trail->subject;

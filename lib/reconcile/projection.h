@@ -1,7 +1,6 @@
 /* The values that expressions read: their types, and a mapping from each writer to them alone. The
- * types come from the inputs' versions and `on_conflict`, never from what is published; only a
- * collected array has the type in which it is built. All lives in the arena, and borrows what it
- * was made from. */
+ * types come from the inputs' versions and `on_conflict`, never from what is published. All lives
+ * in the arena, and borrows what it was made from. */
 #pragma once
 
 #include "lib/reconcile/reconcile.h"
@@ -19,6 +18,10 @@ AW_MUST_USE bool aw_fold_inputs(struct aw_arena *arena, const struct aw_reconcil
 struct aw_names {
     const char *const *items;
     size_t count;
+    /* What alone is read of the value there: NULL for an array's or a map's items, else a field. */
+    const char *const *steps;
+    size_t step_count;
+    bool is_counted; /* nothing is read but the number of its items */
 };
 
 /* What is at a path. */
@@ -28,7 +31,8 @@ struct aw_found {
     const char *const *known;   /* and the names that could stand there, ending with NULL */
     const char *refusal;        /* or what else is wrong, to follow the path in a message */
     size_t share;               /* in the row */
-    bool is_conflict;           /* it is a string only because its types conflict */
+    bool is_collected;          /* it is a side's array; see collect.h */
+    bool is_conflict;           /* what is read of it is a string only because its types conflict */
     const struct aw_trails *trails;
 };
 
@@ -57,12 +61,17 @@ AW_MUST_USE bool aw_found_keep_typed(struct aw_arena *arena, struct aw_found *fo
                                      struct aw_error *err);
 
 /* A mapping from one writer to the values, one after another. They were all found in one range of
- * inputs, or in one share, and `input` is of that. For `output.compute` both numbers are ignored.
- * In the row, an input's record starts with its computed values; among its own fields it does not.
+ * inputs, or in one share that is not collected, and `input` is of that. For `output.compute` both
+ * numbers are ignored. In the row, an input's record starts with its computed values; among its own
+ * fields it does not.
  */
 AW_MUST_USE const struct aw_mapping *aw_projection(struct aw_arena *arena,
                                                    const struct aw_found *values, size_t count,
                                                    size_t input, size_t writer);
+
+/* From a record of the side to its item in a collected value that is not only counted. */
+const struct aw_mapping *aw_item_projection(struct aw_arena *arena, const struct aw_found *value,
+                                            size_t input, size_t writer);
 
 /* The top-level field that a value is, or lies in. */
 struct aw_origin {

@@ -1,6 +1,44 @@
 #include "service/catalog/collected.h"
 
-#include "lib/reconcile/collect.h"
+static bool reads_collection(const struct scope_source *source,
+                             const struct aw_collection *collection)
+{
+    return source->values->is_collected &&
+           source->share == collection->reconciled->shares[collection->input];
+}
+
+struct aw_collection collected_describe(const struct aw_reconciled *reconciled, size_t input,
+                                        const struct scopes *scopes)
+{
+    struct aw_collection collection = {.reconciled = reconciled, .input = input};
+    for (size_t i = 0; i < scopes->count; i++) {
+        for (size_t s = 0; s < scopes->items[i]->source_count; s++) {
+            const struct scope_source *source = &scopes->items[i]->sources[s];
+            for (size_t v = 0; reads_collection(source, &collection) && v < source->count; v++)
+                aw_collection_add(&collection, scopes->arena, &source->values[v]);
+        }
+    }
+    return collection;
+}
+
+static bool compile_projections(const struct aw_collection *collection, const struct scopes *scopes,
+                                const struct aw_program **programs, struct aw_error *err)
+{
+    struct aw_arena *arena = scopes->arena;
+    for (size_t i = 0; i < scopes->count; i++) {
+        for (size_t s = 0; s < scopes->items[i]->source_count; s++) {
+            const struct scope_source *source = &scopes->items[i]->sources[s];
+            if (!reads_collection(source, collection))
+                continue;
+            programs[source->number] = aw_program_compile(
+                arena, aw_collection_projection(collection, arena, source->values, source->count),
+                err);
+            if (programs[source->number] == NULL)
+                return false;
+        }
+    }
+    return true;
+}
 
 const struct catalog_collected *collected_compile(const struct aw_reconciled *reconciled,
                                                   const struct catalog_topic *inputs,
@@ -13,16 +51,16 @@ const struct catalog_collected *collected_compile(const struct aw_reconciled *re
     for (size_t i = 0; i < input_count; i++) {
         if (!inputs[i].settings->collects)
             continue;
+        struct aw_collection collection = collected_describe(reconciled, i, scopes);
         struct catalog_collected *side = &sides[reconciled->shares[i] - 1];
-        side->must_fit =
-            aw_collected_is_written(reconciled, i) && scopes->job->output.step.where == NULL;
+        side->must_fit = aw_collection_is_written(&collection) && collection.value_count == 0 &&
+                         scopes->job->output.step.where == NULL;
         side->entry.program =
-            aw_program_compile(arena, aw_collected_mapping(arena, reconciled, i), err);
+            aw_program_compile(arena, aw_collection_mapping(&collection, arena), err);
         side->entry.projections =
             aw_arena_allocate(arena, scopes->source_count, sizeof *side->entry.projections);
-        struct scope_writer array = {AW_EXPR_ROW, i, 0, reconciled->shares[i]};
         if (side->entry.program == NULL ||
-            !scopes_compile(scopes, array, side->entry.projections, err))
+            !compile_projections(&collection, scopes, side->entry.projections, err))
             return NULL;
     }
     return sides;

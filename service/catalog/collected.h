@@ -1,7 +1,12 @@
 /* What a plan holds for the sides that collect. */
 #pragma once
 
+#include "lib/reconcile/collect.h"
 #include "service/catalog/plan.h"
+
+/* A side's array, with room for all that the draft's expressions read of it. */
+struct aw_collection collected_describe(const struct aw_reconciled *reconciled, size_t input,
+                                        const struct scopes *scopes);
 
 /* The plan's `collected`, in the scopes' arena. `inputs` are those of the request. */
 AW_MUST_USE const struct catalog_collected *

@@ -2,12 +2,27 @@
 
 #include "lib/reconcile/fixed_key.h"
 #include "lib/reconcile/optional_top.h"
+#include "service/catalog/collected.h"
 
-static const struct aw_program *compile_mapping(struct draft *draft, const struct draft_part *part,
-                                                size_t input, size_t writer, struct aw_error *err)
+static const struct aw_mapping *map_item(struct draft *draft, size_t input, size_t writer,
+                                         const struct aw_mapping *written,
+                                         struct catalog_events *events)
 {
-    const struct aw_mapping *mapping =
-        aw_reconciled_mapping(&draft->arena, &part->reconciled, input, writer, err);
+    struct aw_collection collection =
+        collected_describe(&draft->parts[CATALOG_VALUE].reconciled, input, &draft->scopes);
+    const struct aw_mapping *item = aw_collection_item(&collection, &draft->arena, writer, written);
+    for (size_t i = 0; events != NULL && i < collection.value_count; i++)
+        events_note_written(events, item->children[1 + i]);
+    return item;
+}
+
+static const struct aw_program *compile_mapping(struct draft *draft, size_t input, size_t writer,
+                                                struct catalog_events *events, struct aw_error *err)
+{
+    const struct aw_mapping *mapping = aw_reconciled_mapping(
+        &draft->arena, &draft->parts[CATALOG_VALUE].reconciled, input, writer, err);
+    if (mapping != NULL && draft->inputs[input].settings->collects)
+        mapping = map_item(draft, input, writer, mapping, events);
     return mapping != NULL ? aw_program_compile(&draft->arena, mapping, err) : NULL;
 }
 
@@ -75,7 +90,7 @@ static bool compile_value(struct draft *draft, size_t input, size_t writer,
         if (entry->match_programs == NULL)
             return false;
     }
-    entry->program = compile_mapping(draft, part, input, writer, err);
+    entry->program = compile_mapping(draft, input, writer, entry->events, err);
     return entry->program != NULL;
 }
 

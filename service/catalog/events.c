@@ -143,7 +143,6 @@ static void note_columns(struct catalog_events *events, const struct aw_mapping 
     const struct aw_type *row = events->columns.type;
     while (mapping->kind == AW_MAPPING_BRANCH || mapping->kind == AW_MAPPING_CHAIN)
         mapping = mapping->children[0];
-    /* It reads nothing, or the array that a side has collected. */
     if (mapping->kind == AW_MAPPING_CONSTANT || mapping->from->kind != AW_RECORD)
         return;
     bool picks = picks_columns(row, mapping);

@@ -85,7 +85,7 @@ struct catalog_entry {
 /* Of a side that collects. Its writers' programs give items, and its share is an array of those. */
 struct catalog_collected {
     struct catalog_entry entry; /* for that share */
-    bool must_fit;              /* in a record of the output: nothing drops it, or filters by it */
+    bool must_fit; /* in a record of the output: all of it is written, with no filter */
 };
 
 /* How an input's key takes the compared form of a side's; lib/reconcile/key_form.h has the rules.

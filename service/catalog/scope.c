@@ -55,7 +55,8 @@ static bool find_value(const struct scope *scope, const struct aw_expr_reference
                        struct aw_found *found, struct aw_error *err)
 {
     const struct scopes *scopes = scope->owner;
-    struct aw_names path = {reference->path, reference->length};
+    struct aw_names path = {reference->path, reference->length, reference->steps,
+                            reference->step_count, reference->is_counted};
     if (reference->root == AW_EXPR_ROW && scope->row != NULL)
         return aw_find_in_row(scopes->arena, scope->row, scope->share_count, path, found, err);
     struct aw_input_range inputs = scope->inputs;
@@ -90,10 +91,8 @@ static struct scope_place add_value(struct scope *scope, const struct aw_expr_re
 static struct aw_bytes key_of(struct aw_arena *arena, const struct aw_expr_reference *reference)
 {
     struct aw_buffer key = {0};
-    aw_buffer_append_byte(&key, (uint8_t)reference->root);
     aw_buffer_append_byte(&key, reference->by_value);
-    for (size_t i = 0; i < reference->length; i++)
-        aw_buffer_append(&key, reference->path[i], strlen(reference->path[i]) + 1);
+    aw_expr_reference_key(reference, &key);
     struct aw_bytes kept = {
         (const uint8_t *)aw_arena_copy_span(arena, aw_buffer_text(&key), key.size), key.size};
     aw_buffer_free(&key);
@@ -220,7 +219,7 @@ static bool reads(const struct scope *scope, const struct scope_source *source,
     if (source->root != writer.root)
         return false;
     if (source->root == AW_EXPR_ROW && scope->row != NULL)
-        return source->share == writer.share;
+        return source->share == writer.share && !source->values->is_collected;
     return writer.input - scope->inputs.first < scope->inputs.count;
 }
 

@@ -79,7 +79,8 @@ struct scope_writer {
     size_t share; /* for AW_EXPR_ROW; that of `output.compute` has no input or writer */
 };
 
-/* The mapping from the writer to a source's values; NULL if the source does not read it. */
+/* The mapping from the writer to a source's values; NULL if the source does not read it, or reads
+ * a collected array. */
 const struct aw_mapping *scope_projection(const struct scope *scope,
                                           const struct scope_source *source,
                                           struct scope_writer writer);

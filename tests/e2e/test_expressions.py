@@ -352,6 +352,96 @@ def test_a_column_that_grew_is_still_compared_by_value(attempt, files, expressio
     assert all(row["text"] == row["x"] for row in rows)
 
 
+def array(item):
+    return {"type": "array", "items": item}
+
+
+def in_items(files, name):
+    """The same, with each record as the one item of the field `name`."""
+    wrapped = {f: record("Outer", **{name: array(files[f])}) for f in ("a.v1.avsc", "a.v2.avsc")}
+    wrapped["a.jsonl"] = [
+        {name: [{"id": line["id"], "x": line["x"]}], "$schema": line.get("$schema")}
+        for line in files["a.jsonl"]
+    ]
+    return wrapped
+
+
+@pytest.mark.parametrize(
+    ("files", "expression", "results"),
+    [
+        (GROWN_DECIMAL, "all[1].x > '9'", [True, False]),
+        (GROWN_DECIMAL, "(all[1]).x * 2", ["24.6800", "17.0000"]),
+        (GROWN_DECIMAL, "all[1].x || '/' || all[1].id", ["12.34/1", "8.5000/2"]),
+        (FINER_TIME, "all[1].x > '1970-01-01T00:00:01Z'", [False, True]),
+    ],
+)
+def test_an_item_s_field_that_grew_is_still_compared_by_value(attempt, files, expression, results):
+    job = {"inputs": [{"topic": "a", "compute": {"early": expression}}]}
+    job["output"] = {"compute": {"late": expression}}
+    rows = attempt(job, in_items(files, "all"))
+    assert [row["early"] for row in rows] == [row["late"] for row in rows] == results
+
+
+def test_a_map_s_entry_that_grew_is_still_compared_by_value(attempt):
+    old, new = ({"type": "map", "values": decimal(9, scale)} for scale in (2, 4))
+    files = versions_of_x(old, {"eur": "12.34"}, new, {"eur": "8.5000"})
+    rows = attempt({"inputs": [{"topic": "a", "where": "x['eur'] > 9"}]}, files)
+    assert rows == [{"id": 1, "x": {"eur": "12.34"}}]
+
+
+def test_an_item_s_field_that_conflicts_is_compared_with_a_warning(rig, attempt):
+    files = in_items(versions_of_x("int", 10, "string", "9"), "all")
+    assert len(attempt({"inputs": [{"topic": "a", "where": "all[1].x > '5'"}]}, files)) == 1
+    assert "takes `all[1].x` as text" in rig.command("try", rig.folder / "trial.yaml").stderr
+
+
+def test_names_in_items_follow_aliases_and_defaults(attempt):
+    old = record("Item", qty="int")
+    new = renamed(record("Item", count="int", unit=("string", "pcs")), "count", "qty")
+    files = versions_of_x(
+        array(array(old)), [[{"qty": 3}]], array(array(new)), [[{"count": 4, "unit": "kg"}]]
+    )
+    text = "concat(x[1][1].qty, x[1][1].count, x[1][1].unit, x[2][1].qty)"
+    job = {"inputs": [{"topic": "a", "compute": {"early": text}}]}
+    job["output"] = {"compute": {"late": text}}
+    rows = attempt(job, files)
+    assert [row["early"] for row in rows] == [row["late"] for row in rows] == ["33pcs", "44kg"]
+    job["output"] = {"where": "x[1][1].unti = 'kg'"}
+    assert "did you mean `unit`" in attempt(job, files, 2)
+
+
+def test_names_and_symbols_in_items_are_spelled_as_they_are_written(attempt):
+    size = {"type": "enum", "name": "Size", "symbols": ["x-large"]}
+    files = {"a.avsc": record("A", x=array(record("Item", **{"t-shirt": size})))}
+    files["a.jsonl"] = [{"x": [{"t-shirt": "x-large"}]}]
+    job = {"inputs": [{"topic": "a", "where": "x[1].\"t-shirt\" = 'x-large'"}]}
+    assert attempt(job, files) == [{"x": [{"t_shirt": "x_large"}]}]
+
+
+def test_expressions_see_what_output_drop_takes_from_collected_items(attempt):
+    people = [{"$key": "a", "id": 1, "name": "ann"}, {"$key": "b", "id": 1, "name": "bo"}]
+    by_id = {"topic": "people", "match": {"stream": "id", "side": "id"}}
+    by_name = {"topic": "people", "match": {"stream": "all[2].name", "side": "name"}}
+    compute = {"n": "cardinality(all)", "first": "all[1].name", "text": "CAST(all AS string)"}
+    job = {
+        "inputs": [{"topic": "orders", "fields": ["id"]}],
+        "sides": [by_id | {"into": "all", "collect": True}, by_name | {"fields": ["name"]}],
+        "output": {"compute": compute, "drop": ["all.name"]},
+    }
+    text = '[{"id":1,"name":"ann"},{"id":1,"name":"bo"}]'
+    assert attempt(job, {"people.jsonl": people}) == [
+        {"id": 1, "all": [{"id": 1}] * 2, "name": "bo", "n": 2, "first": "ann", "text": text},
+        {"id": 2, "all": [], "name": None, "n": 0, "first": None, "text": "[]"},
+    ]
+
+
+def test_a_collected_column_that_grew_is_still_compared_by_value(attempt):
+    files = GROWN_DECIMAL | {"a.jsonl": [r | {"$key": r["id"]} for r in GROWN_DECIMAL["a.jsonl"]]}
+    side = {"topic": "a", "match": {"stream": "id", "side": "id"}, "into": "all", "collect": True}
+    rows = attempt({"sides": [side], "output": {"where": "all[1].x > 9"}}, files)
+    assert [row["all"] for row in rows] == [[{"id": 1, "x": "12.34"}]]
+
+
 def test_an_expression_says_that_its_string_is_a_conflict(rig, attempt):
     files = versions_of_x("int", 10, "string", "9")
 

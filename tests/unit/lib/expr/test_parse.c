@@ -62,7 +62,7 @@ SAMPLE_TEST(a_run_of_one_operator_is_not_deep)
     expect_one(expect_repeated("''||", "s", "", 16000), "string: Zürich 42");
 }
 
-SAMPLE_TEST(references_are_distinct_and_end_at_a_subscript)
+SAMPLE_TEST(references_are_distinct_and_list_their_steps)
 {
     const struct aw_expr *expr = parsed(
         "a.\"b\"[n].c = a.b AND nullif($event.x.end, $key) <> header('h') || $vars.v AND a = 1");
@@ -72,13 +72,10 @@ SAMPLE_TEST(references_are_distinct_and_end_at_a_subscript)
         const char *text;
         bool only_compared;
     } expected[] = {
-        {AW_EXPR_ROW, 2, "a.\"b\"", false},
-        {AW_EXPR_ROW, 1, "n", false},
-        {AW_EXPR_EVENT, 2, "$event.x.end", true},
-        {AW_EXPR_KEY, 0, "$key", true},
-        {AW_EXPR_HEADER, 1, "header('h')", false},
-        {AW_EXPR_VARS, 1, "$vars.v", false},
-        {AW_EXPR_ROW, 1, "a", true},
+        {AW_EXPR_ROW, 2, "a.\"b\"[n].c", false}, {AW_EXPR_ROW, 1, "n", false},
+        {AW_EXPR_ROW, 2, "a.b", true},           {AW_EXPR_EVENT, 2, "$event.x.end", true},
+        {AW_EXPR_KEY, 0, "$key", true},          {AW_EXPR_HEADER, 1, "header('h')", false},
+        {AW_EXPR_VARS, 1, "$vars.v", false},     {AW_EXPR_ROW, 1, "a", true},
     };
     assert_int_equal(expr->reference_count, AW_COUNT_OF(expected));
     for (size_t i = 0; i < AW_COUNT_OF(expected); i++) {
@@ -88,6 +85,10 @@ SAMPLE_TEST(references_are_distinct_and_end_at_a_subscript)
         assert_int_equal(expr->references[i].only_compared, expected[i].only_compared);
     }
     assert_string_equal(expr->references[0].path[1], "b");
+    assert_int_equal(expr->references[0].step_count, 2);
+    assert_null(expr->references[0].steps[0]);
+    assert_string_equal(expr->references[0].steps[1], "c");
+    assert_int_equal(parsed("a[1].b + (a[2]).b + a[1].c + cardinality(a)")->reference_count, 3);
 }
 
 SAMPLE_TEST(only_a_path_is_a_bare_path)
@@ -110,7 +111,7 @@ int main(void)
         cmocka_unit_test(text_as_people_write_it_is_read),
         cmocka_unit_test(limits_are_exact),
         cmocka_unit_test(a_run_of_one_operator_is_not_deep),
-        cmocka_unit_test(references_are_distinct_and_end_at_a_subscript),
+        cmocka_unit_test(references_are_distinct_and_list_their_steps),
         cmocka_unit_test(only_a_path_is_a_bare_path),
     };
     return SAMPLE_RUN(tests);

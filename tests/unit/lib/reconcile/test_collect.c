@@ -15,6 +15,8 @@
         .schemas = (text), .side = "key", .into = "lines", .collects = true, .may_be_absent = true \
     }
 
+#define ARRAY_OF(result) (&(struct aw_collection){.reconciled = (result), .input = 1})
+
 /* What a record of the side's writer becomes in the array. */
 static const char *item(const struct aw_reconciled *result, size_t writer, const char *json)
 {
@@ -28,7 +30,7 @@ static const char *item(const struct aw_reconciled *result, size_t writer, const
 
 static const char *share(const struct aw_reconciled *result, const char *json)
 {
-    const struct aw_mapping *mapping = aw_collected_mapping(trial_arena(), result, 1);
+    const struct aw_mapping *mapping = aw_collection_mapping(ARRAY_OF(result), trial_arena());
     return trial_run(mapping, mapping->from, mapping->to, json);
 }
 
@@ -66,11 +68,11 @@ static void a_drop_takes_a_field_of_each_item_or_the_whole_array(void **state)
         assert_output(JOB(.inputs = {ORDERS, LINES("order: int, n: int")}, .drop = "lines.order"),
                       "id: int, lines: [{n: int}]");
     assert_string_equal(item(result, 0, "{'order':7,'n':1}"), "{'n':1}");
-    assert_true(aw_collected_is_written(result, 1));
+    assert_true(aw_collection_is_written(ARRAY_OF(result)));
     result = assert_output(JOB(.inputs = {ORDERS, LINES("n: int")}, .drop = "lines"), "id: int");
     assert_string_equal(item(result, 0, "{'n':1}"), "{'n':1}");
     assert_string_equal(share(result, "[{'n':1}]"), "{}");
-    assert_false(aw_collected_is_written(result, 1));
+    assert_false(aw_collection_is_written(ARRAY_OF(result)));
 }
 
 static void a_published_record_and_an_array_do_not_replace_each_other(void **state)

@@ -6,8 +6,8 @@
 #include "tests/unit/lib/reconcile/shorthand.h"
 
 #define PATH(...)                                                                                  \
-    ((struct aw_names){(const char *const[]){__VA_ARGS__},                                         \
-                       sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *)})
+    ((struct aw_names){.items = (const char *const[]){__VA_ARGS__},                                \
+                       .count = sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *)})
 
 static struct aw_folded fold(const struct trial_job *job)
 {
