@@ -225,7 +225,7 @@ const struct setting settings[] = {
      .fallback = "drop",
      .help = "What a keyed record gives if `where`, `output.where` or `on_miss: drop` removes it. "
              "With a tombstone, a row that stops qualifying leaves a compacted output. "
-             "`emit: changes` always writes one."},
+             "Under `emit: changes` it is always `tombstone`, and `drop` is refused."},
     {"output.drop", SETTING_PATHS, JOB_ARRAY(output.drops, output.drop_count),
      .help = "The fields to leave out once all sides are joined, by their output names."},
 

@@ -337,6 +337,20 @@ static bool validate_output(const struct job_reader *reader, const struct node *
                      job->output.subject, input->topic != NULL ? input->topic : input->pattern);
 }
 
+static bool settle_on_filtered(const struct job_reader *reader, const struct node *root)
+{
+    struct job *job = reader->job;
+    if (job->enrich.emit != JOB_EMIT_CHANGES)
+        return true;
+    const struct node *given = node_find(root, "output.on_filtered");
+    if (given != NULL && job->output.on_filtered == JOB_FILTERED_DROP)
+        return NODE_FAIL(given, reader->err,
+                         "under `emit: changes` a row that leaves the result gets a tombstone\n"
+                         "  remove `on_filtered`");
+    job->output.on_filtered = JOB_FILTERED_TOMBSTONE;
+    return true;
+}
+
 bool job_validate(const struct job_reader *reader, const struct node *root)
 {
     const struct node *dead_letter = node_get(root, "dead_letter");
@@ -347,7 +361,7 @@ bool job_validate(const struct job_reader *reader, const struct node *root)
     struct aw_arena scratch = {0};
     bool ok = refuse_unused(reader, setting_find(""), root, 0) &&
               validate_inputs(reader, root, &scratch) && check_topics(reader, root, &scratch) &&
-              check_added_fields(reader, root, &scratch) &&
+              check_added_fields(reader, root, &scratch) && settle_on_filtered(reader, root) &&
               choose_assignor(reader, node_get(root, "kafka"), &scratch) &&
               validate_output(reader, node_get(root, "output"), &scratch);
     aw_arena_free(&scratch);

@@ -411,6 +411,7 @@ def test_the_inputs_count_towards_max_state(rig: Rig) -> None:
         ("sides.0.wait=1s", "wait"),
         ("mode=append", "mode: append"),
         ("inputs.0.on_delete=drop", "on_delete"),
+        ("output.on_filtered=drop", "on_filtered"),
     ],
 )
 def test_settings_that_cannot_keep_a_table_are_refused(rig: Rig, setting: str, named: str) -> None:
