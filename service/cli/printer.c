@@ -219,7 +219,7 @@ static enum decoding append_key(struct printer *printer, const struct record *re
 static void append_place(struct printer *printer, const struct record *record)
 {
     struct aw_buffer *line = &printer->line;
-    if (record->timestamp_ms > 0) {
+    if (record->timestamp_ms >= 0) {
         begin_member(line, ENVELOPE_TIME);
         if (record->timestamp_ms < YEAR_10000_MS)
             aw_buffer_printf(line, "\"%s\"", text_of_time(record->timestamp_ms).text);

@@ -205,7 +205,7 @@ static enum sink_result keep(struct sink *self, const struct outgoing *outgoing,
     struct sample_record *kept = &output->records[output->count];
     kept->record = (struct record){
         .offset = (int64_t)output->count++,
-        .timestamp_ms = outgoing->timestamp_ms == OUTGOING_NOW ? 0 : outgoing->timestamp_ms,
+        .timestamp_ms = outgoing->timestamp_ms == OUTGOING_NOW ? -1 : outgoing->timestamp_ms,
         .key = copy_bytes(arena, outgoing->key),
         .value = copy_bytes(arena, outgoing->value),
     };

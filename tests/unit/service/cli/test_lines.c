@@ -57,7 +57,8 @@ static void any_timestamp_that_is_printed_reads_back(void **state)
     (void)state;
     const char *lines =
         "{\"$time\":\"9999-12-31T23:59:59.999Z\",\"$partition\":0,\"$offset\":0,\"n\":1}\n"
-        "{\"$time\":253402300800000,\"$partition\":0,\"$offset\":1,\"n\":2}\n";
+        "{\"$time\":253402300800000,\"$partition\":0,\"$offset\":1,\"n\":2}\n"
+        "{\"$time\":\"1970-01-01T00:00:00.000Z\",\"$partition\":0,\"$offset\":2,\"n\":3}\n";
     assert_string_equal(reprint(lines), lines);
 }
 
