@@ -17,6 +17,9 @@ static const char *const bounds[] = {
     "__debezium.source.column.scale",
 };
 
+/* Java's readers make each value one of this class, and fail on one that is not. */
+static const char *const java_classes[] = {"java-class", "java-key-class", "java-element-class"};
+
 /* What some schemas say of a type on its field. */
 static const char *const labels[] = {
     "logicalType", "precision", "scale", "connect.name", "connect.version", WIDTH, PARAMETERS,
@@ -229,6 +232,17 @@ static void settle_parameters(struct settler *settler, json_t *properties, struc
     }
 }
 
+static void settle_java_classes(json_t *properties, struct sources sources)
+{
+    for (size_t i = 0; i < AW_COUNT_OF(java_classes); i++) {
+        for (size_t j = 0; j < sources.count; j++) {
+            if (!json_equal(json_object_get(properties, java_classes[i]),
+                            json_object_get(sources.types[j]->properties, java_classes[i])))
+                json_object_del(properties, java_classes[i]);
+        }
+    }
+}
+
 static void settle_type(struct settler *settler, struct aw_type *type, struct sources sources)
 {
     if (type->properties == NULL && sources.tags.count == 0)
@@ -238,6 +252,7 @@ static void settle_type(struct settler *settler, struct aw_type *type, struct so
         json_object_del(properties, DEFAULT);
     settle_width(properties, type, sources);
     settle_parameters(settler, properties, sources);
+    settle_java_classes(properties, sources);
     set_tags(properties, &sources.tags);
     if (type->kind == AW_RECORD && type->label != NULL && sources.has_other_record) {
         json_object_del(properties, "connect.name");

@@ -14,6 +14,7 @@
 #define ALLOWED(list)                                                                              \
     "{'type':'string','connect.name':'io.debezium.data.Enum',"                                     \
     "'connect.parameters':{'allowed':'" list "'}}"
+#define JAVA_DECIMAL "{'type':'string','java-class':'java.math.BigDecimal'}"
 #define TAGGED(type, tags) "{'type':'" type "','confluent:tags':[" tags "]}"
 #define ONE_FIELD(rest) "{'type':'record','name':'Row','fields':[{'name':'f'," rest "}]}"
 
@@ -122,6 +123,8 @@ static void what_is_not_true_of_all_is_not_published(void **state)
     assert_type(JOB(SCHEMAS("f: {'type':'bytes','connect.parameters':{'length':'5'}}",
                             "f: {'type':'bytes','connect.parameters':{'length':'9'}}")),
                 "'bytes'");
+    assert_type(JOB(SCHEMAS("f: " JAVA_DECIMAL, "f: string")), "'string'");
+    assert_type(JOB(SCHEMAS("f: " JAVA_DECIMAL, "f: " JAVA_DECIMAL)), JAVA_DECIMAL);
     assert_type(JOB(.inputs = {{"f: " MICROS, .cast = "f=long"}}), "'long'");
     const struct aw_reconciled *result = assert_output(
         JOB(SCHEMAS(ONE_FIELD("'type':'int','logicalType':'date'"), "f: long")), NULL);
