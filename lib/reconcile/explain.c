@@ -162,7 +162,8 @@ static bool explain_record(struct explainer *explainer, const char *path, const 
 static bool explain_slot(struct explainer *explainer, const char *path, const struct step *step,
                          const struct slot *slot)
 {
-    aw_warn_of_text(explainer->warnings, &explainer->arena, path, slot);
+    aw_warn_of_text(explainer->warnings, &explainer->arena, path, slot,
+                    explainer->detail->request.combination == AW_COMBINE_KEYS);
     bool recursive = false;
     for (size_t i = 0; i < slot->form_count; i++) {
         if (slot->forms[i]->element != NULL)

@@ -64,20 +64,28 @@ void aw_warn_of_fields(json_t *warnings, struct aw_arena *arena, const char *pat
     }
 }
 
+static const char *name_value(struct aw_arena *arena, const char *path, bool is_key)
+{
+    if (is_key && *path == '\0')
+        return "the key";
+    return aw_arena_printf(arena, "%s`%s`", is_key ? "key field " : "", path);
+}
+
 static void warn_of_string(json_t *warnings, struct aw_arena *arena, const char *path,
-                           const struct slot *slot)
+                           const struct slot *slot, bool is_key)
 {
     const struct shape *shape = aw_slot_text_source(slot);
     if (slot->widened != NULL) {
         warn(warnings, "widen", path,
-             json_sprintf("`%s` becomes a string because its types conflict; with "
+             json_sprintf("%s becomes a string because its types conflict; with "
                           "`on_conflict: widen` it would be %s",
-                          path, aw_type_text(arena, slot->widened)));
+                          name_value(arena, path, is_key), aw_type_text(arena, slot->widened)));
     } else if (shape != NULL) {
         warn(warnings, "string", path,
-             json_sprintf("`%s` becomes a string because its types conflict, and holds the text "
-                          "form of the values of %s; to choose its type, `cast` it",
-                          path, shape->subject->input->topic));
+             json_sprintf("%s becomes a string because its types conflict, and holds the text "
+                          "form of the values of %s; to choose its type, %s",
+                          name_value(arena, path, is_key), shape->subject->input->topic,
+                          is_key ? "build the key with output.key" : "`cast` it"));
     }
 }
 
@@ -89,7 +97,7 @@ static bool is_finer(const struct aw_type *type, const struct aw_type *published
 }
 
 static void warn_of_coarse_unit(json_t *warnings, struct aw_arena *arena, const char *path,
-                                const struct form *form)
+                                const struct form *form, bool is_key)
 {
     for (size_t i = 0; i < form->variant_count; i++) {
         const struct variant *variant = form->variants[i];
@@ -97,23 +105,23 @@ static void warn_of_coarse_unit(json_t *warnings, struct aw_arena *arena, const 
             if (!is_finer(variant->leaves.types[j], &form->type))
                 continue;
             warn(warnings, "coarse", path,
-                 json_sprintf("`%s` is published as %s, which is coarser than %s in %s, so a value "
-                              "with more digits is a bad record; to keep them, `rename` the field "
-                              "or write to a new topic",
-                              path, aw_type_text(arena, &form->type),
-                              aw_type_text(arena, variant->leaves.types[j]),
-                              variant->subject->input->topic));
+                 json_sprintf(
+                     "%s is published as %s, which is coarser than %s in %s, so a value "
+                     "with more digits is a bad record; to keep them, %swrite to a new topic",
+                     name_value(arena, path, is_key), aw_type_text(arena, &form->type),
+                     aw_type_text(arena, variant->leaves.types[j]), variant->subject->input->topic,
+                     is_key ? "" : "`rename` the field or "));
             return;
         }
     }
 }
 
 void aw_warn_of_text(json_t *warnings, struct aw_arena *arena, const char *path,
-                     const struct slot *slot)
+                     const struct slot *slot, bool is_key)
 {
-    warn_of_string(warnings, arena, path, slot);
+    warn_of_string(warnings, arena, path, slot, is_key);
     for (size_t i = 0; i < slot->form_count; i++)
-        warn_of_coarse_unit(warnings, arena, path, slot->forms[i]);
+        warn_of_coarse_unit(warnings, arena, path, slot->forms[i], is_key);
 }
 
 struct survey {

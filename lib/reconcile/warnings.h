@@ -9,7 +9,7 @@ void aw_warn_of_fields(json_t *warnings, struct aw_arena *arena, const char *pat
 
 /* Of a conflict that became a string, and of a published unit or scale coarser than an input's. */
 void aw_warn_of_text(json_t *warnings, struct aw_arena *arena, const char *path,
-                     const struct slot *slot);
+                     const struct slot *slot, bool is_key);
 
 /* Of dropped fields that the subject still has at other paths. */
 void aw_warn_of_survivors(json_t *warnings, struct aw_arena *arena, const struct subject *subject);

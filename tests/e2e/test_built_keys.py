@@ -236,3 +236,16 @@ def test_a_delete_s_key_sees_its_source_but_no_before_that_may_be_made_up(trial)
     assert keys(lines)[-1] == ("shop1", True)
     output = {"key": "coalesce($event.after.x, $event.before.x)"}
     assert "its tombstone has no key" in trial(moved_and_deleted(), [entry], output, status=1)
+
+
+@pytest.mark.parametrize(
+    ("other", "named"), [("long", "the key"), (record("Key", id="string"), "key field `id`")]
+)
+def test_a_conflict_of_keys_is_warned_of_as_one(rig, trial, other, named):
+    value = record("A", id="int")
+    topics = {"a": (value, record("Key", id="int"), []), "b": (value, other, [])}
+    trial(topics, [{"topic": "a"}, {"topic": "b"}], {}, keys="avro")
+    job = rig.job([{"topic": "a"}, {"topic": "b"}], {"topic": "out"}, keys="avro")
+    log = rig.command("try", job).stderr
+    assert f"{named} becomes a string" in log
+    assert "output.key" in log
