@@ -291,6 +291,19 @@ static bool encode_union(struct encoder *encoder, const struct aw_type *type, co
     return try_branches(encoder, type, value, taken);
 }
 
+/* Avro's own JSON, which the console consumer prints, puts a value under its branch's name. */
+static bool advise_if_wrapped(struct encoder *encoder, const struct aw_type *type,
+                              const json_t *value)
+{
+    for (size_t i = 0; json_object_size(value) == 1 && i < type->count; i++) {
+        const char *name = aw_type_branch_name(type->branches[i]);
+        if (json_object_get(value, name) != NULL && !encoder->as_default)
+            aw_error_advise(encoder->err,
+                            "write a union's value as it is, not inside {\"%s\": ...}", name);
+    }
+    return false;
+}
+
 static bool encode_container(struct encoder *encoder, const struct aw_type *type,
                              const json_t *value)
 {
@@ -309,7 +322,7 @@ static bool encode(struct encoder *encoder, const struct aw_type *type, const js
 {
     bool encoded = false;
     if (type->kind == AW_UNION)
-        encoded = encode_union(encoder, type, value);
+        encoded = encode_union(encoder, type, value) || advise_if_wrapped(encoder, type, value);
     else if (is_written_as_leaf(type, value))
         encoded = encode_leaf(encoder, type, value);
     else

@@ -98,6 +98,7 @@ def test_files_as_people_save_them(attempt, content):
         ('{"id": "7"}', "takes no quotes"),
         ('{"id": 1, "ctiy": "Oslo"}', "`ctiy`"),
         ('{"city": "Oslo"}', "`id`"),
+        ('{"id": 1, "city": {"string": "Oslo"}}', 'not inside {"string": ...}'),
         ('{"id": 1, "id": 2}', "duplicate"),
         ('{"id": 1\n{"id": 2}', "is it closed"),
         ('{"id": NaN}', "NaN or Infinity in quotes"),
