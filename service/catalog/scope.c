@@ -172,6 +172,62 @@ static void explain_conflicts(const struct scope *scope, const struct checked_ex
     }
 }
 
+static bool computes(const struct job_step *step, const char *name)
+{
+    for (size_t i = 0; i < step->compute.count; i++) {
+        if (strcmp(step->compute.items[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool advise_if_made_later(const struct job_input *input, const char *name,
+                                 struct aw_error *err)
+{
+    for (size_t i = 0; i < input->selection.rename_count; i++) {
+        const struct aw_rename *rename = &input->selection.renames[i];
+        if (strcmp(rename->name, name) == 0) {
+            aw_error_advise(err, "%s.rename comes after this expression, so write `%s`",
+                            input->setting, rename->path);
+            return true;
+        }
+    }
+    if (!computes(&input->step, name))
+        return false;
+    aw_error_advise(err,
+                    "this expression does not see the results of %s.compute; repeat the entry's "
+                    "expression here",
+                    input->setting);
+    return true;
+}
+
+/* The usual reasons why a field that the user has in mind is not there. */
+static void explain_unknown_name(const struct scope *scope, const struct aw_expr *expr,
+                                 const struct aw_expr_binding *bindings, struct aw_error *err)
+{
+    const struct job *job = scope->owner->job;
+    size_t at = 0;
+    while (at < expr->reference_count &&
+           (expr->references[at].root != AW_EXPR_ROW || bindings[at].type != NULL))
+        at++;
+    if (at == expr->reference_count || bindings[at].refusal != NULL)
+        return;
+    const char *name = expr->references[at].path[bindings[at].unknown];
+    for (size_t i = 0; scope->row == NULL && i < job->input_count; i++) {
+        size_t length = strlen(job->inputs[i].setting);
+        bool is_own = strncmp(expr->setting, job->inputs[i].setting, length) == 0 &&
+                      expr->setting[length] == '.';
+        if (is_own && advise_if_made_later(&job->inputs[i], name, err))
+            return;
+    }
+    if (scope->row != NULL && computes(&job->output.step, name))
+        aw_error_advise(err, "only output.key sees the results of output.compute; repeat the "
+                             "entry's expression here");
+    else if (strcmp(expr->text, name) == 0)
+        aw_error_advise(err, "for text, write \"'%.40s'\", as YAML takes one pair of quotes away",
+                        name);
+}
+
 const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr *expr,
                                        bool is_condition, struct aw_error *err)
 {
@@ -199,6 +255,8 @@ const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr
     struct checked_expr *checked = aw_arena_allocate(arena, 1, sizeof *checked);
     *checked = (struct checked_expr){expr, aw_expr_check(arena, expr, names, err), places};
     explain_conflicts(scope, checked, bindings, err);
+    if (checked->program == NULL)
+        explain_unknown_name(scope, expr, bindings, err);
     return checked->program != NULL ? checked : NULL;
 }
 

@@ -160,6 +160,16 @@ def test_a_match_reads_a_computed_field_of_the_row_but_not_what_replaces_it_late
         ({"output": {"where": "id"}}, ["output.where", "boolean"]),
         ({"output": {"compute": {"a": "1", "b": "a"}}}, ["output.compute.b", "unknown name `a`"]),
         ({"output": {"compute": {"a": "1"}, "where": "a = 1"}}, ["unknown name `a`"]),
+        ({"output": {"compute": {"n": "1"}, "where": "n = 1"}}, ["only output.key sees"]),
+        ({"output": {"compute": {"shop": "eu"}}}, ["unknown name `eu`", "write \"'eu'\""]),
+        (
+            {"inputs": [{"topic": "orders", "rename": {"id": "no"}, "where": "no > 0"}]},
+            ["inputs.0.rename comes after", "write `id`"],
+        ),
+        (
+            {"inputs": [{"topic": "orders", "compute": {"no": "id"}, "where": "no > 0"}]},
+            ["does not see the results of inputs.0.compute"],
+        ),
         ({"output": {"where": "ship.cty = 'x'"}}, ["did you mean", "city"]),
         ({"output": {"where": "id.x = 1"}}, ["field in a value of type int"]),
         ({"output": {"where": "$op = 'd'"}}, ["unwrap"]),
