@@ -106,6 +106,7 @@ static void refer(struct lister *lister, struct aw_syntax *node, const struct aw
         aw_table_put(&lister->known, lister->arena, aw_buffer_bytes(&key), node);
     }
     aw_buffer_free(&key);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known node has its reference */
     lister->references[node->reference].only_compared &= node->is_compared;
     lister->references[node->reference].by_value |= use.by_value;
 }
