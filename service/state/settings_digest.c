@@ -11,11 +11,24 @@ static const char *const OF_THE_JOB[] = {
     "name", "replica", "guarantee",   "commit_interval", "kafka",  "registry", "http",
     "log",  "state",   "dead_letter", "merge",           "append", NULL};
 static const char *const OF_A_SIDE[] = {"wait", "on_miss", NULL};
+static const char *const OF_THE_OUTPUT[] = {"topic", "subject", "record_name", "on_filtered", NULL};
 
 static void leave_out(json_t *section, const char *const *names)
 {
     for (; *names != NULL; names++)
         json_object_del(section, *names);
+}
+
+/* A side fills placeholders, and checks casts, only in the columns that the output uses. */
+static bool output_shapes_a_side(const struct job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+        if (job_is_side(job, i) &&
+            (input->unwrap != JOB_UNWRAP_NONE || input->selection.cast_count > 0))
+            return true;
+    }
+    return false;
 }
 
 static json_t *describe_what_shapes(const struct job *job)
@@ -25,7 +38,10 @@ static json_t *describe_what_shapes(const struct job *job)
     json_object_del(json_object_get(described, "enrich"), "max_state");
     if (job_reads_output(job))
         return described;
-    json_object_del(described, "output");
+    if (output_shapes_a_side(job))
+        leave_out(json_object_get(described, "output"), OF_THE_OUTPUT);
+    else
+        json_object_del(described, "output");
     json_object_del(json_object_get(described, "enrich"), "stream"); /* the input's topic */
     size_t first_side = job->input_count - job->side_count;
     for (size_t i = 0; i < job->input_count; i++) {
@@ -37,6 +53,9 @@ static json_t *describe_what_shapes(const struct job *job)
         else
             json_object_clear(entry);
     }
+    /* A side among the inputs is stored under its place there. */
+    if (job->mode != JOB_ENRICH)
+        json_object_del(described, "inputs");
     return described;
 }
 

@@ -93,12 +93,19 @@ def test_a_side_larger_than_max_state_is_read_once(rig: Rig) -> None:
 def test_kills_at_any_moment_lose_nothing(rig: Rig) -> None:
     join = Join(rig)
     chance = random.Random(1)
+
+    def saved() -> set[Path]:
+        try:
+            return set(join.dir.glob("avroweld.db/*.sst"))
+        except FileNotFoundError:  # a first start removes the folder and makes it again
+            return set()
+
     for turn in range(3):
         rows = many(6000, turn) | dict.fromkeys(chance.sample(range(6000), 500))
         join.put(rows, pad=300)
-        before = set(join.dir.glob("avroweld.db/*.sst"))
+        before = saved()
         service = rig.start(join.job, "--set", f"kafka.group.instance.id={rig.prefix}one")
-        while service.running() and len(set(join.dir.glob("avroweld.db/*.sst")) - before) < 2:
+        while service.running() and len(saved() - before) < 2:
             pass
         service.kill()
     join.job.update(kafka={"group.instance.id": f"{rig.prefix}one"})
@@ -288,3 +295,30 @@ def test_a_placeholder_is_filled_from_before_the_restart(rig: Rig) -> None:
     join.ask([1])
     assert WARM in rig.run(join.job).stderr
     assert [(row["id"], row["bio"]) for row in join.out.values()] == [(1, "long"), (2, "long")]
+
+
+@pytest.mark.parametrize("hidden", [{"drop": ["bio"]}, {"compute": {"bio": "'hidden'"}}])
+def test_a_column_that_the_output_begins_to_use_is_read_again(
+    rig: Rig, hidden: dict[str, Any]
+) -> None:
+    join = Join(rig)
+    people = rig.topic("people", envelope(id="int", bio="string"))
+    join.job.update(sides=[{"topic": people, "match": "key", "unwrap": "debezium"}], output=hidden)
+    for bio in ("long", PLACEHOLDER):
+        people.send(event("u", after={"id": 1, "bio": bio}), key=b"1")
+    join.ask([1])
+    rig.run(join.job)
+    join.job.update(output=dict.fromkeys(hidden))
+    join.ask([1])
+    log = rig.run(join.job).stderr
+    assert join.out.values()[-1]["bio"] == "long"
+    assert "made under other settings" in log
+
+
+def test_another_input_or_output_filter_keeps_the_sides(rig: Rig) -> None:
+    join = Join(rig)
+    join.put({1: 1})
+    join.run([1])
+    inputs = [{"topic": join.stream}, {"topic": rig.topic("more", ASK)}]
+    join.job.update(inputs=inputs, output={"where": "n > 0"})
+    assert WARM in join.run([1])
