@@ -206,6 +206,34 @@ static void remove_row(struct aw_view *view, const struct stored_row *old)
     view->row_count--;
 }
 
+void aw_view_remove_dropped(struct aw_view *view)
+{
+    bool has_more = false;
+    for (uint32_t i = 0; i < view->partition_count; i++) {
+        struct aw_view_partition *partition = &view->partitions[i];
+        has_more |= partition->is_dropped && partition->next_offset > 0;
+        partition->next_offset = partition->is_dropped ? 0 : partition->next_offset;
+    }
+    struct aw_buffer cursor = {0};
+    struct aw_buffer ids = {0};
+    while (has_more) {
+        ids.size = 0;
+        has_more = view->rows->walk(view->rows, &cursor, &ids);
+        for (const uint8_t *at = ids.data; ids.size > 0 && at < ids.data + ids.size;) {
+            struct aw_bytes id = aw_unpack_bytes(&at);
+            uint32_t number = 0;
+            (void)aw_row_id_split(id, &number);
+            if (!view->partitions[number].is_dropped)
+                continue;
+            struct stored_row stored = get_row(view, id);
+            remove_row(view, &stored);
+        }
+        aw_state_release(view->state);
+    }
+    aw_buffer_free(&cursor);
+    aw_buffer_free(&ids);
+}
+
 static void store_row(struct aw_view *view, const struct aw_view_row *row,
                       const struct aw_view_result *result, const struct stored_row *old)
 {

@@ -98,6 +98,10 @@ uint32_t aw_view_add_partition(struct aw_view *view);
 /* Forgets what was written, and keeps the rows of the partitions that are not dropped. */
 void aw_view_restore(struct aw_view *view);
 
+/* The rows of dropped partitions go when all rows are checked. This removes them at once, in time
+ * that grows with all rows. Releases the state. */
+void aw_view_remove_dropped(struct aw_view *view);
+
 /* Takes each key's output records in order. `write->partition` may be AW_VIEW_FOREIGN. Once it is
  * restored, only those of other replicas matter: one may have deleted a key that has passed from
  * its row to a row here. */

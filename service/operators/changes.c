@@ -41,16 +41,18 @@ static enum operator_result write_rows(struct stream_operator *last, struct row 
     return view_rows_write(&changes_of(last)->rows, rows, count, err);
 }
 
-static bool check_memory(const struct changes *self, struct aw_error *err)
+static bool check_memory(struct changes *self, struct aw_error *err)
 {
     size_t most = (size_t)self->job->enrich.max_state_bytes;
+    if (self->view.state->bytes > most)
+        aw_view_remove_dropped(&self->view);
     if (self->view.state->bytes <= most)
         return true;
     return AW_FAIL(err, AW_ERROR_RUNTIME,
                    "the state has outgrown enrich.max_state (%zu KiB): under `emit: changes` the "
                    "inputs are held too, and their %zu rows take %zu KiB\n"
-                   "  raise enrich.max_state, and the memory limit with it, or add replicas; then "
-                   "start again, and the job goes on where it stopped",
+                   "  raise enrich.max_state, and the memory limit with it, or add replicas, or "
+                   "set state.dir; then start again, and the job goes on where it stopped",
                    most / KIB, self->view.row_count, aw_view_bytes(&self->view) / KIB);
 }
 

@@ -58,8 +58,8 @@ static bool fail_for_memory(const struct sides *first, struct aw_error *err)
     return AW_FAIL(err, AW_ERROR_RUNTIME,
                    "the state has outgrown enrich.max_state (%zu KiB): %s holds %zu keys "
                    "in %zu KiB, with %" PRIu64 " offsets still to read\n"
-                   "  raise enrich.max_state, and the memory limit with it%s%s; then start again, "
-                   "and the job goes on where it stopped",
+                   "  raise enrich.max_state, and the memory limit with it%s%s, or set state.dir; "
+                   "then start again, and the job goes on where it stopped",
                    sides_max_state(first) / KIB, largest->input->topic, sum.keys, sum.bytes / KIB,
                    sum.offsets_ahead,
                    settings->as_of == JOB_AS_OF_EVENT_TIME ? ", or shorten enrich.history" : "",

@@ -7,7 +7,8 @@ from typing import Any
 
 import pytest
 
-from harness import Job, Rig, Topic, record
+from harness import Job, Rig, Service, Topic, record
+from harness.change_events import PLACEHOLDER, envelope, event
 from harness.waiting import wait_for
 
 COMPACT = {"cleanup.policy": "compact"}
@@ -401,6 +402,33 @@ def test_the_inputs_count_towards_max_state(rig: Rig) -> None:
     assert "the inputs are held too" in small.error
     rig.run(shop.job)
     assert len(shop.out.read()) == 300
+
+
+def test_rows_of_lost_partitions_make_room_for_those_gained(rig: Rig) -> None:
+    """The second replica goes from partitions 3 to 5 to 2 and 3, and has room for three."""
+    shop = Shop(rig)
+    shop.orders.grow(6)
+    shop.job.update(
+        kafka={"partition.assignment.strategy": "range"}, enrich={"max_state": "800KiB"}
+    )
+
+    def start(name: str) -> Service:
+        return rig.start(shop.job, "--set", f"kafka.group.instance.id={name}")
+
+    _, second = start("a"), start("b")
+    wait_for(lambda: rig.assignments(shop.job) == [3, 3], "two replicas")
+    for number in range(1200):
+        shop.orders.enqueue(
+            {"customer": 1, "note": "x" * 1000}, key=str(number), partition=number % 6
+        )
+    rig.kafka.flush()
+    shop.out.await_records(1200)
+    second.await_metric("avroweld_changes_rows", 600)
+    start("c")
+    wait_for(lambda: second.metric("avroweld_changes_rows") == 400, "the second's new rows")
+    shop.customer(1, "one")
+    shop.await_names(**{str(number): "one" for number in range(1200)})
+    assert len(shop.out.read()) == 2400
 
 
 @pytest.mark.parametrize(
