@@ -92,9 +92,10 @@ void aw_view_read_output(struct aw_view *view, const struct aw_view_write *write
         *settled_at = MAX(*settled_at, write->offset + 1);
     }
     if (is_ours && write->fingerprint != 0) {
-        aw_written_put(view->written, write->key,
-                       (struct aw_written){write->fingerprint, write->partition, {0}},
-                       &view->packed);
+        aw_written_put(
+            view->written, write->key,
+            (struct aw_written){write->fingerprint, write->partition, {0}, write->key_framing},
+            &view->packed);
     } else if (old.owner.data != NULL) {
         /* Our last record may lie before this one or after it. */
         if (write->fingerprint == 0) {
@@ -260,11 +261,11 @@ static void store_row(struct aw_view *view, const struct aw_view_row *row,
     view->row_count += old->matches == NULL;
 }
 
-static bool write_tombstone(struct aw_view *view, struct aw_bytes key, uint32_t partition,
-                            int64_t offset)
+static bool write_tombstone(struct aw_view *view, struct aw_bytes key,
+                            const struct aw_written *written, int64_t offset)
 {
-    if (!view->output.write(view->output.context,
-                            &(struct aw_view_write){key, partition, offset, 0}))
+    struct aw_view_write write = {key, written->partition, offset, 0, written->key_framing};
+    if (!view->output.write(view->output.context, &write))
         return false;
     view->written->remove(view->written, key);
     if (view->has_losers)
@@ -280,27 +281,29 @@ static bool give_up_key(struct aw_view *view, const struct aw_view_row *row, str
     struct aw_written written;
     return !aw_written_get(view->written, key, &written) ||
            !aw_written_is_of(&written, partition, record_key) ||
-           write_tombstone(view, key, partition, row->offset);
+           write_tombstone(view, key, &written, row->offset);
 }
 
 static bool delete_if_unclaimed(struct aw_view *view, struct aw_bytes key)
 {
     struct aw_written written;
     return !aw_written_get(view->written, key, &written) || written.owner.data != NULL ||
-           write_tombstone(view, key, written.partition,
+           write_tombstone(view, key, &written,
                            MAX(view->partitions[written.partition].next_offset - 1, 0));
 }
 
 static bool claim_key(struct aw_view *view, const struct aw_view_row *row,
                       const struct aw_view_result *result)
 {
-    struct aw_written claim = {.fingerprint = result->fingerprint};
+    struct aw_written claim = {.fingerprint = result->fingerprint,
+                               .key_framing = result->key_framing};
     claim.owner = aw_row_id_split(row->id, &claim.partition);
     struct aw_written old;
     (void)aw_written_get(view->written, result->key, &old);
     bool is_there = old.fingerprint == claim.fingerprint && old.partition == claim.partition;
     bool is_own = aw_written_is_of(&old, claim.partition, claim.owner);
-    struct aw_view_write write = {result->key, claim.partition, row->offset, claim.fingerprint};
+    struct aw_view_write write = {result->key, claim.partition, row->offset, claim.fingerprint,
+                                  claim.key_framing};
     if (!is_there && !view->output.write(view->output.context, &write))
         return false;
     if (old.owner.data != NULL && !is_own) {
@@ -327,6 +330,21 @@ static bool write_difference(struct aw_view *view, const struct aw_view_row *row
     return true;
 }
 
+static bool is_replaced(const struct aw_view *view, const struct aw_view_row *row,
+                        const struct stored_row *stored)
+{
+    uint32_t number = 0;
+    (void)aw_row_id_split(row->id, &number);
+    return row->offset < view->partitions[number].next_offset &&
+           (stored->matches == NULL || stored->row.offset != row->offset);
+}
+
+bool aw_view_is_replaced(struct aw_view *view, const struct aw_view_row *row)
+{
+    struct stored_row stored = get_row(view, row->id);
+    return is_replaced(view, row, &stored);
+}
+
 bool aw_view_pass(struct aw_view *view, const struct aw_view_row *row,
                   const struct aw_view_result *result)
 {
@@ -334,8 +352,7 @@ bool aw_view_pass(struct aw_view *view, const struct aw_view_row *row,
     (void)aw_row_id_split(row->id, &number);
     struct aw_view_partition *partition = &view->partitions[number];
     struct stored_row old = get_row(view, row->id);
-    if (row->offset < partition->next_offset &&
-        (old.matches == NULL || old.row.offset != row->offset))
+    if (is_replaced(view, row, &old))
         return true;
     if (view->phase != AW_VIEW_RESTORING && !write_difference(view, row, result, old.key))
         return false;

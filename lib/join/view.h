@@ -45,6 +45,7 @@ struct aw_view_result {
     /* Of a row that is bad, the key that it would have had. That is deleted at once if no row has
      * claimed it, and not only when all have been checked. */
     struct aw_bytes forfeited_key;
+    uint32_t key_framing; /* the caller's, given back for the key's tombstone; 0 takes no room */
 };
 
 struct aw_view_write {
@@ -52,6 +53,7 @@ struct aw_view_write {
     uint32_t partition;
     int64_t offset;
     uint64_t fingerprint; /* of the result that is being passed; 0 for a tombstone */
+    uint32_t key_framing; /* in a tombstone, that of the record which it deletes */
 };
 
 /* Neither call may use the state. */
@@ -123,6 +125,9 @@ void aw_view_prefetch_results(struct aw_view *view, const struct aw_bytes *keys,
 
 /* The row that it holds, until that next changes; with an absent record if it has none. */
 struct aw_view_row aw_view_row(struct aw_view *view, struct aw_bytes id);
+
+/* Whether it has taken a later record of that key, as it may have before an abort. */
+bool aw_view_is_replaced(struct aw_view *view, const struct aw_view_row *row);
 
 /* Takes a new record, or a row that was due, with its result as the sides now are. A record that
  * a later one has replaced is ignored. False if a write failed: pass it again later. */

@@ -27,6 +27,7 @@ struct aw_written {
     uint64_t fingerprint; /* 0 if it is not known */
     uint32_t partition;
     struct aw_bytes owner; /* a record key in that partition; absent until a row claims it */
+    uint32_t key_framing;
 };
 
 /* False if the output has no live record of that key. */
@@ -39,7 +40,9 @@ static inline bool aw_written_get(struct aw_space *space, struct aw_bytes key,
     if (at == NULL)
         return false;
     written->fingerprint = aw_unpack_u64(&at);
-    written->partition = (uint32_t)aw_unpack_number(&at);
+    uint64_t place = aw_unpack_number(&at);
+    written->partition = (uint32_t)(place >> 1U);
+    written->key_framing = (place & 1U) != 0 ? (uint32_t)aw_unpack_number(&at) : 0;
     written->owner = aw_unpack_rest(at, packed).size > 0 ? aw_unpack_bytes(&at) : key;
     return true;
 }
@@ -50,7 +53,9 @@ static inline void aw_written_put(struct aw_space *space, struct aw_bytes key,
 {
     scratch->size = 0;
     aw_pack_u64(scratch, written.fingerprint);
-    aw_pack_number(scratch, written.partition);
+    aw_pack_number(scratch, (uint64_t)written.partition << 1U | (written.key_framing != 0));
+    if (written.key_framing != 0)
+        aw_pack_number(scratch, written.key_framing);
     if (written.owner.data == NULL || !aw_bytes_equal(written.owner, key))
         aw_pack_bytes(scratch, written.owner);
     space->put(space, key, aw_buffer_bytes(scratch));

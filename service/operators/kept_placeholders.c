@@ -1,5 +1,6 @@
 #include "service/operators/kept_placeholders.h"
 
+#include "lib/reconcile/optional_top.h"
 #include "service/operators/decode.h"
 
 void kept_placeholders_free(struct kept_placeholders *self)
@@ -28,7 +29,8 @@ enum operator_result kept_placeholders_fill(struct kept_placeholders *self, stru
         return result == OPERATOR_BAD ? OPERATOR_DONE : result;
     const struct catalog_events *events = entry->events;
     struct aw_change change;
-    if (!aw_envelope_open(&events->envelope, events->columns.placeholder, body, &change, err))
+    if ((entry->optional_top != NULL && !aw_open_optional_top(entry->optional_top, &body, err)) ||
+        !aw_envelope_open(&events->envelope, events->columns.placeholder, body, &change, err))
         return OPERATOR_DONE;
     self->filled.size = 0;
     aw_columns_fill(&row->event->schema->columns, row->shares[0].record, &events->columns,

@@ -16,6 +16,7 @@ void view_loader_free(struct view_loader *loader)
     aw_buffer_free(&loader->goals);
     aw_buffer_free(&loader->header_list);
     aw_arena_free(&loader->arena);
+    key_framings_free(&loader->framings);
 }
 
 void view_loader_restore(struct view_loader *loader, const struct assignment *assignment,
@@ -38,6 +39,7 @@ void view_loader_restore(struct view_loader *loader, const struct assignment *as
     for (uint32_t number = 0; number < view->partition_count; number++)
         view->partitions[number].is_dropped = loader->partitions[number] == NULL;
     aw_view_restore(view);
+    key_framings_free(&loader->framings);
     loader->assignment = assignment;
     loader->has_begun = false;
     loader->has_read_others = false;
@@ -159,7 +161,8 @@ static bool read_record(struct view_loader *loader, const struct record *record,
     struct aw_view_write write = {.key = record->key, .partition = AW_VIEW_FOREIGN};
     if (reading == AW_ROW_HEADER_READ)
         write = (struct aw_view_write){record->key, find_number(loader, &header), header.offset,
-                                       record->value.data != NULL ? header.fingerprint : 0};
+                                       record->value.data != NULL ? header.fingerprint : 0,
+                                       key_framings_number(&loader->framings, headers)};
     if (record->key.data != NULL)
         aw_view_read_output(loader->view, &write);
     return true;

@@ -4,6 +4,7 @@
 
 #include "lib/join/view.h"
 #include "service/consumer/consumer.h"
+#include "service/operators/key_framings.h"
 #include "service/operators/sides.h"
 
 /* Set the first four members, and zero the rest. */
@@ -22,6 +23,7 @@ struct view_loader {
     struct aw_arena arena;
     struct aw_table inputs; /* by topic; those with a partition here */
     struct aw_buffer header_list;
+    struct key_framings framings; /* of what the view knows to be written */
 };
 
 void view_loader_free(struct view_loader *loader);

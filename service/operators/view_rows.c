@@ -162,6 +162,11 @@ static enum operator_result take_record(struct view_rows *self, struct row *row,
     /* A tombstone takes the key that its row last had, so no operator need make it one. */
     if (!passage->is_value)
         row->kind = ROW_DROPPED;
+    /* The row that would fill it is gone, so it would look bad though it changes nothing. */
+    if (kept_placeholders_wanted(row) && aw_view_is_replaced(self->view, &passage->row)) {
+        row->kind = ROW_DROPPED;
+        passage->row.id = (struct aw_bytes){0};
+    }
     return OPERATOR_DONE;
 }
 

@@ -75,9 +75,11 @@ AW_RARE static void note_refusal(struct view_writer *writer, struct aw_bytes key
     writer->refusals->put(writer->refusals, key, aw_buffer_bytes(packed));
 }
 
-static enum operator_result make_tombstone(struct view_writer *writer, struct aw_bytes key,
+static enum operator_result make_tombstone(struct view_writer *writer,
+                                           const struct aw_view_write *write,
                                            struct outgoing *record)
 {
+    struct aw_bytes key = write->key;
     if (writer->row != NULL && writer->row->kind == ROW_VALUE) {
         *record = writer->encoded;
     } else if (writer->row != NULL) {
@@ -91,6 +93,8 @@ static enum operator_result make_tombstone(struct view_writer *writer, struct aw
     }
     record->key = key;
     record->value = (struct aw_bytes){0};
+    record->headers = key_framings_apply(&writer->loader->framings, write->key_framing,
+                                         record->headers, &writer->framed_headers);
     return OPERATOR_DONE;
 }
 
@@ -101,8 +105,7 @@ static enum operator_result write_record(struct view_writer *writer,
         return OPERATOR_FAILED;
     bool is_value = write->fingerprint != 0;
     struct outgoing record = is_value ? writer->encoded : (struct outgoing){0};
-    enum operator_result result =
-        is_value ? OPERATOR_DONE : make_tombstone(writer, write->key, &record);
+    enum operator_result result = is_value ? OPERATOR_DONE : make_tombstone(writer, write, &record);
     if (result != OPERATOR_DONE)
         return result;
     struct partition *partition = writer->loader->partitions[write->partition];
@@ -177,6 +180,7 @@ void view_writer_bind(struct view_writer *writer, const struct catalog_plan *pla
 void view_writer_free(struct view_writer *writer)
 {
     aw_arena_free(&writer->arena);
+    aw_buffer_free(&writer->framed_headers);
     aw_buffer_free(&writer->header_list);
     aw_buffer_free(&writer->header_text);
     aw_buffer_free(&writer->scratch);
@@ -197,6 +201,9 @@ static enum operator_result encode(struct view_writer *writer, const struct row 
     }
     struct aw_bytes value = writer->encoded.value;
     result->key = row->key;
+    if (writer->encoded.headers.count > 0)
+        result->key_framing =
+            key_framings_number(&writer->loader->framings, writer->encoded.headers);
     result->fingerprint =
         aw_fingerprint(writer->fingerprinter, (struct aw_bytes){value.data + AW_FRAME_PREFIX_SIZE,
                                                                 value.size - AW_FRAME_PREFIX_SIZE});
@@ -249,7 +256,8 @@ enum operator_result view_writer_pass(struct view_writer *writer, const struct r
     return AW_LIKELY(aw_view_pass(writer->view, kept, &result)) ? OPERATOR_DONE : writer->result;
 }
 
-/* Its tombstone has neither the row's headers nor its time, as those may be what was refused. */
+/* Its tombstone has neither the row's time nor its headers, as those may be what was refused. It
+ * has only those that frame its key. */
 enum operator_result view_writer_pass_bad(struct view_writer *writer, const struct row *row,
                                           const struct aw_view_row *kept, struct aw_error *err)
 {

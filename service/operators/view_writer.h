@@ -8,7 +8,7 @@
 /* Set the first three members, and zero the rest. */
 struct view_writer {
     struct aw_view *view;
-    const struct view_loader *loader;
+    struct view_loader *loader;
     struct outlet *outlet;
 
     uint64_t rewritten; /* records written for rows that no new record brought */
@@ -23,6 +23,7 @@ struct view_writer {
     bool is_repeat;
     bool takes_now;
     struct aw_space *refusals; /* NULL until there is one */
+    struct aw_buffer framed_headers;
     struct aw_buffer header_list;
     struct aw_buffer header_text;
     struct aw_buffer scratch;

@@ -248,12 +248,12 @@ def test_an_output_key_changes_and_passes_to_another_row(rig: Rig) -> None:
     assert notes() == {"renamed": "b"}
 
 
-def test_a_placeholder_takes_its_value_from_the_keys_last_row(rig: Rig) -> None:
+@pytest.mark.parametrize("is_optional", [False, True])
+def test_a_placeholder_takes_its_value_from_the_keys_last_row(rig: Rig, is_optional: bool) -> None:
     shop = Shop(rig)
     events = rig.topic("events", partitions=1, config={"retention.ms": -1})
-    events.register(
-        record("Envelope", before=["null", ORDER], after=["null", "Order"], op="string")
-    )
+    schema = record("Envelope", before=["null", ORDER], after=["null", "Order"], op="string")
+    events.register(["null", schema] if is_optional else schema)
     shop.job.update(inputs=[{"topic": events, "unwrap": "debezium"}])
     unchanged = "__debezium_unavailable_value"
     for op, customer, note in [("c", 1, "long"), ("u", 2, unchanged), ("u", 3, unchanged)]:
@@ -266,6 +266,69 @@ def test_a_placeholder_takes_its_value_from_the_keys_last_row(rig: Rig) -> None:
     events.send({"before": None, "after": None, "op": "d"}, None, key="a")
     rig.run(shop.job)
     assert shop.history() == [("a", None)] * 3 + [("a", "three"), ("a", "deleted")]
+
+
+def test_a_placeholder_that_is_read_again_after_its_row_has_gone_is_not_bad(rig: Rig) -> None:
+    shop = Shop(rig)
+    events = rig.topic("events", envelope(customer="int", note="string"))
+    shop.job.update(
+        inputs=[{"topic": events, "unwrap": "debezium"}], state={"dir": str(rig.folder / "state")}
+    )
+    changes = [event("c", {"customer": 1, "note": "long"})]
+    changes.append(event("u", {"customer": 2, "note": PLACEHOLDER}))
+    events.send(*changes, event("d"), key="gone")
+    events.send(*changes, key="stays")
+    rig.run(shop.job)
+    # The state is then ahead of the group, as it is after an abort.
+    rig.command("reset", shop.job, "--to", "earliest", "--execute")
+    restart_writes_nothing(rig, shop.job, shop.out)
+    assert table(shop.out) == {"stays": {"customer": 2, "note": "long", "name": None}}
+
+
+@pytest.mark.parametrize(
+    "names", [["__key_schema_id"], ["apicurio.key.globalId", "apicurio.key.encoding"]]
+)
+def test_a_tombstone_has_the_headers_that_its_key_is_read_by(rig: Rig, names: list[str]) -> None:
+    shop = Shop(rig, on_miss="drop", **{"max.message.bytes": 2000})
+    shop.job.update(dead_letter={"topic": rig.topic("dead")})
+    keys = ["missed while stopped", "missed", "too large", "deleted"]
+    headers = {key: [(name, key.encode()) for name in names] for key in keys}
+    for number, key in enumerate(keys):
+        shop.customer(number, "name")
+        shop.order(key, number, headers=[("trace", b"t"), *headers[key]])
+    rig.run(shop.job)
+    shop.customer(0, None)
+    rig.start(shop.job)
+    shop.out.await_records(5)
+    shop.customer(1, None)
+    shop.customer(2, "x" * 3000)
+    shop.orders.send(None, key="deleted", partition=0, headers=headers["deleted"])
+    shop.await_names()
+    assert {
+        (r.key or b"").decode(): [header for header in r.headers if header[0] in names]
+        for r in shop.out.read()[4:]
+    } == headers
+
+
+def test_a_key_that_is_replaced_is_deleted_under_its_own_schema(rig: Rig) -> None:
+    shop = Shop(rig)
+    shop.job.update(inputs=[{"topic": shop.orders, "key_format": "avro"}])
+    written = []
+    for schema, key in [
+        (record("Key", id="int"), {"id": 7}),
+        (record("Key", id="int", shard=("int", 0)), {"id": 7, "shard": 0}),
+    ]:
+        framed = rig.registry.encode(rig.registry.register(f"{shop.orders.name}-key", schema), key)
+        written.append((framed[5:], ("__key_schema_id", framed[:5])))
+    for key, header in written:
+        shop.orders.send({"customer": 1, "note": ""}, key=key, headers=[header], partition=0)
+    rig.run(shop.job)
+    old, new = written
+    assert [(r.key, *r.headers[:-1], r.data is None) for r in shop.out.read()] == [
+        (*old, False),
+        (*old, True),
+        (*new, False),
+    ]
 
 
 def test_a_row_stays_one_row_when_its_key_gets_a_new_schema(rig: Rig) -> None:

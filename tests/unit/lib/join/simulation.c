@@ -246,7 +246,7 @@ static bool read_output(struct replica *replica)
         return false;
     const struct entry *entry = &log->entries[replica->output_position++];
     struct aw_view_write write = {AW_BYTES_OF(entry->key), replica->numbers[entry->partition],
-                                  entry->offset, entry->fingerprint};
+                                  entry->offset, entry->fingerprint, 0};
     if (!entry->is_gone &&
         (replica->world->passes_keys || replica->view.phase == AW_VIEW_RESTORING))
         aw_view_read_output(&replica->view, &write);
