@@ -472,7 +472,7 @@ def test_rows_of_lost_partitions_make_room_for_those_gained(rig: Rig) -> None:
     shop = Shop(rig)
     shop.orders.grow(6)
     shop.job.update(
-        kafka={"partition.assignment.strategy": "range"}, enrich={"max_state": "800KiB"}
+        kafka={"partition.assignment.strategy": "range"}, enrich={"max_state": "920KiB"}
     )
 
     def start(name: str) -> Service:
