@@ -205,7 +205,8 @@ static bool check_built_key(struct draft *draft, struct registry *registry, stru
                                        &draft->parts[CATALOG_VALUE].reconciled, &draft->keys, err);
     if (draft->built_key == NULL)
         return false;
-    events_warn_of_key(&draft->warnings, draft->job, &draft->keys, &draft->arena);
+    events_warn_of_key(&draft->warnings, draft->job, &draft->keys, draft->built_key->reads_sides,
+                       &draft->arena);
     if (!draft->built_key->is_record)
         return true;
     if (!read_published(part, registry, &draft->arena, err) ||

@@ -199,13 +199,23 @@ bool events_compile_scopes(struct catalog_events *events, const struct scopes *s
 }
 
 void events_warn_of_key(struct warnings *warnings, const struct job *job,
-                        const struct key_readings *keys, struct aw_arena *arena)
+                        const struct key_readings *keys, bool reads_sides, struct aw_arena *arena)
 {
     for (size_t i = 0; job->enrich.emit != JOB_EMIT_CHANGES && i < keys->count; i++) {
         const struct job_input *input = keys->topics[i].settings;
-        if (input->role != JOB_INPUT || input->unwrap == JOB_UNWRAP_NONE ||
-            input->replica_identity == JOB_IDENTITY_FULL ||
-            !keys->keys[i].recipe->needs_more_than_key)
+        if (input->role != JOB_INPUT || input->unwrap == JOB_UNWRAP_NONE)
+            continue;
+        const char *topic = input->topic != NULL ? input->topic : input->pattern;
+        bool reads_before = input->replica_identity == JOB_IDENTITY_FULL;
+        if (reads_before && reads_sides)
+            warnings_add(warnings, arena, "keys",
+                         aw_arena_printf(arena,
+                                         "output.key reads a side, so each update in %s is a bad "
+                                         "record: the key that its row had before is unknown\n"
+                                         "  build the key from the input's own fields, or use "
+                                         "`emit: changes`",
+                                         topic));
+        if (reads_before || !keys->keys[i].recipe->needs_more_than_key)
             continue;
         const char *remedy = input->key_format == JOB_KEY_BYTES
                                  ? "set `key_format: avro` if the key has those fields"
@@ -218,6 +228,6 @@ void events_warn_of_key(struct warnings *warnings, const struct job *job,
                 "record, and a row whose key changes stays under the old one\n"
                 "  %s, or give the table REPLICA IDENTITY FULL and set "
                 "%s.replica_identity to `full`",
-                input->topic != NULL ? input->topic : input->pattern, remedy, input->setting));
+                topic, remedy, input->setting));
     }
 }

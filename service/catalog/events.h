@@ -53,7 +53,7 @@ AW_MUST_USE bool events_compile_scopes(struct catalog_events *events, const stru
                                        struct scope_writer row, const struct aw_program **programs,
                                        struct aw_error *err);
 
-/* Of an `output.key` that deletes cannot have, as it needs a `before` that may be made up. Comes
- * after built_key_check. */
+/* Of an `output.key` that deletes cannot have, as it needs a `before` that may be made up, or that
+ * updates cannot compare, as it `reads_sides`. Comes after built_key_check. */
 void events_warn_of_key(struct warnings *warnings, const struct job *job,
-                        const struct key_readings *keys, struct aw_arena *arena);
+                        const struct key_readings *keys, bool reads_sides, struct aw_arena *arena);

@@ -319,3 +319,17 @@ def test_a_side_on_disk_still_fills_after_a_restart(rig, people, out, as_of):
         stream.send({"who": 1})
         rig.run(job)
     assert [(row["bio"], row["op"]) for row in out.values()] == [("long", "c"), ("long", "u")]
+
+
+@pytest.mark.parametrize(("key", "warns"), [("region", True), ("id", False)])
+def test_a_key_from_a_side_is_warned_of_where_updates_need_their_former_key(
+    rig, people, out, key, warns
+):
+    regions = rig.topic("regions", record("Region", region="string"))
+    job = rig.job(
+        [unwrapped(people, replica_identity="full")],
+        {"topic": out, "key": key},
+        sides=[{"topic": regions, "match": "key"}],
+    )
+    plan = rig.command("plan", job)
+    assert ("output.key reads a side" in plan.stdout + plan.stderr) == warns
