@@ -231,6 +231,7 @@ struct draft *draft_from_versions(const struct versions *versions, struct aw_err
     draft->keys =
         key_readings_begin(draft->inputs, &draft->parts[CATALOG_KEY].request, &draft->arena);
     draft->matches = (struct matches){.reconciled = &draft->parts[CATALOG_VALUE].reconciled,
+                                      .request = &draft->parts[CATALOG_VALUE].request,
                                       .inputs = draft->inputs,
                                       .input_count = draft->input_count,
                                       .keys = draft->keys.keys};

@@ -1,6 +1,8 @@
 #include "service/catalog/matches.h"
 
 #include "lib/reconcile/match_forms.h"
+#include "lib/reconcile/used_defaults.h"
+#include "service/base/text.h"
 #include "service/catalog/collected.h"
 
 const char *matches_describe(struct aw_arena *arena, const struct job_input *side)
@@ -168,17 +170,41 @@ static bool check_half(struct matches *matches, struct scopes *scopes, size_t si
     return true;
 }
 
-static const char *describe_types(struct aw_arena *arena, const struct catalog_step *step,
-                                  const struct catalog_side *side, const struct catalog_key *key)
+static void note_defaults_of_paths(const struct matches *matches, size_t side, size_t writer,
+                                   json_t *defaults)
 {
+    const struct job_match *match = &matches->inputs[side].settings->match;
+    struct aw_arena scratch = {0};
+    struct aw_error reported_when_compiled;
+    for (size_t i = 0; i < match->path_count; i++) {
+        const char *path = match->side_paths[i];
+        if (match->side_exprs[i] == NULL)
+            aw_note_used_defaults(aw_reconciled_path_text(&scratch, matches->reconciled, side,
+                                                          writer, path, NULL,
+                                                          &reported_when_compiled),
+                                  path, defaults);
+    }
+    aw_arena_free(&scratch);
+}
+
+static const char *describe_types(const struct matches *matches, size_t side,
+                                  const struct catalog_step *step, struct aw_arena *arena)
+{
+    const struct catalog_side *own = &matches->sides[matches->reconciled->shares[side] - 1];
+    const struct scope *scopes[] = {step != NULL ? step->scope : NULL, own->side.scope,
+                                    own->order.scope};
+    size_t writer_count = matches->request->inputs[side].writer_count;
     struct aw_buffer text = {0};
-    aw_buffer_append_text(&text, key->signature);
-    if (step != NULL)
-        scope_describe_types(step->scope, &text);
-    if (side->side.scope != NULL)
-        scope_describe_types(side->side.scope, &text);
-    if (side->order.scope != NULL)
-        scope_describe_types(side->order.scope, &text);
+    aw_buffer_append_text(&text, matches->keys[side].signature);
+    for (size_t i = 0; i < sizeof scopes / sizeof *scopes; i++) {
+        if (scopes[i] != NULL)
+            scope_describe_types(scopes[i], side, writer_count, &text);
+    }
+    json_t *defaults = json_object();
+    for (size_t writer = 0; writer < writer_count; writer++)
+        note_defaults_of_paths(matches, side, writer, defaults);
+    text_append_json(&text, defaults, JSON_SORT_KEYS);
+    json_decref(defaults);
     const char *types = aw_arena_copy_text(arena, aw_buffer_text(&text));
     aw_buffer_free(&text);
     return types;
@@ -202,7 +228,7 @@ static bool check_expressions(struct matches *matches, struct scopes *scopes,
             !collected_check_order(&own->order, scope_of_half(matches, scopes, side, true),
                                    settings, &matches->keys[side], err))
             return false;
-        own->types = describe_types(scopes->arena, steps->inputs[side], own, &matches->keys[side]);
+        own->types = describe_types(matches, side, steps->inputs[side], scopes->arena);
     }
     return true;
 }

@@ -6,7 +6,8 @@
 
 struct matches {
     const struct aw_reconciled *reconciled;
-    const struct catalog_topic *inputs; /* those of its request */
+    const struct aw_reconcile_request *request;
+    const struct catalog_topic *inputs; /* those of the request */
     size_t input_count;
     const struct catalog_key *keys; /* of the same */
     const size_t *const *shares;    /* the plan's `match_shares` */

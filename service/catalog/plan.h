@@ -51,8 +51,8 @@ struct catalog_side {
     struct catalog_order order;
     struct catalog_match_half stream;
     struct catalog_match_half side;
-    /* The types of the side's key, and those that its own expressions read. What was stored under
-     * others is stale. */
+    /* The types of the side's key, and the types and defaults that its own match and expressions
+     * read. What was stored under others is stale. */
     const char *types;
 };
 

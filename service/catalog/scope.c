@@ -1,5 +1,6 @@
 #include "service/catalog/scope.h"
 
+#include "lib/reconcile/used_defaults.h"
 #include "service/base/text.h"
 
 struct scope *scope_of_inputs(struct scopes *scopes, struct aw_input_range inputs)
@@ -260,13 +261,21 @@ const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr
     return checked->program != NULL ? checked : NULL;
 }
 
-void scope_describe_types(const struct scope *scope, struct aw_buffer *out)
+void scope_describe_types(const struct scope *scope, size_t input, size_t writer_count,
+                          struct aw_buffer *out)
 {
     struct aw_arena scratch = {0};
     for (size_t s = 0; s < scope->source_count; s++) {
-        for (size_t i = 0; i < scope->sources[s].count; i++)
-            aw_buffer_append_text(
-                out, text_of_json(&scratch, aw_schema_to_json(scope->sources[s].types[i])));
+        const struct scope_source *source = &scope->sources[s];
+        for (size_t i = 0; i < source->count; i++)
+            aw_buffer_append_text(out, text_of_json(&scratch, aw_schema_to_json(source->types[i])));
+        json_t *defaults = json_object();
+        for (size_t writer = 0; source->root != AW_EXPR_KEY && writer < writer_count; writer++)
+            aw_note_used_defaults(
+                aw_projection(&scratch, source->values, source->count, input, writer), "",
+                defaults);
+        text_append_json(out, defaults, JSON_SORT_KEYS);
+        json_decref(defaults);
     }
     aw_arena_free(&scratch);
 }

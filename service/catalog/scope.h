@@ -68,8 +68,10 @@ AW_MUST_USE struct scope *scope_of_row(struct scopes *scopes, const struct aw_re
 AW_MUST_USE const struct checked_expr *scope_check(struct scope *scope, const struct aw_expr *expr,
                                                    bool is_condition, struct aw_error *err);
 
-/* Appends text that differs whenever the type of a value that the scope reads does. */
-void scope_describe_types(const struct scope *scope, struct aw_buffer *out);
+/* For the scope of one input. Appends text that differs whenever the type of a value that it reads
+ * does, or the default that stands in for it in one of the input's writers. */
+void scope_describe_types(const struct scope *scope, size_t input, size_t writer_count,
+                          struct aw_buffer *out);
 
 /* One writer schema of a root. */
 struct scope_writer {

@@ -235,7 +235,8 @@ static bool find_schemas(struct checkpoint *checkpoint, struct aw_bytes types, s
         return true;
     if (aw_bytes_equal(types, aw_buffer_bytes(&checkpoint->types)))
         return check_offsets(checkpoint, err);
-    give_up(checkpoint, "its keys, or fields that its expressions read, have new types");
+    give_up(checkpoint,
+            "its keys, or fields that its match or expressions read, have new types or defaults");
     return true;
 }
 

@@ -27,10 +27,10 @@ static bool reload_stale(struct sides *sides, struct aw_error *err)
         struct side *side = sides->all[s];
         if (!side->is_stale)
             continue;
-        log_write(
-            LOG_LEVEL_INFO,
-            "the key of %s, or a field that its expressions read, has a new type; reading %s again",
-            side->input->settings->setting, side->input->topic);
+        log_write(LOG_LEVEL_INFO,
+                  "the key of %s, or a field that its match or expressions read, has a new type or "
+                  "default; reading %s again",
+                  side->input->settings->setting, side->input->topic);
         aw_timing_forget(&sides->timing, 1 + s);
         if (!side_empty(side, err) || (side->timed && !sides_rebuild(sides, err)))
             return false;

@@ -322,3 +322,34 @@ def test_another_input_or_output_filter_keeps_the_sides(rig: Rig) -> None:
     inputs = [{"topic": join.stream}, {"topic": rig.topic("more", ASK)}]
     join.job.update(inputs=inputs, output={"where": "n > 0"})
     assert WARM in join.run([1])
+
+
+@pytest.mark.parametrize("is_restarted", [True, False], ids=["on disk", "running"])
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"match": {"stream": "n", "side": "tier"}},
+        {"match": {"stream": "n", "side": "tier + 0"}},
+        {"match": "key", "where": "tier = 2"},
+    ],
+    ids=["path", "expression", "where"],
+)
+def test_old_rows_are_found_by_a_new_default(
+    rig: Rig, reading: dict[str, Any], is_restarted: bool
+) -> None:
+    join = Join(rig, **reading)
+    join.put({2: 7})
+    join.side.register(record("Row", v="int", pad=("string", ""), tier=("int", 1)))
+    join.table = {}
+    service = join.start([2])
+    if is_restarted:
+        service.stop()
+    join.side.register(record("Row", v="int", pad=("string", ""), tier=("int", 2)))
+    join.side.send({"v": 9, "pad": "", "tier": 3}, key=b"3")
+    join.table = {2: 7}
+    if is_restarted:
+        assert "new types or defaults" in join.run([2])
+    else:
+        service.await_log("new type or default")
+        join.ask([2])
+        assert [row["v"] for row in join.out.await_values(2)] == [None, 7]
