@@ -55,12 +55,12 @@ static bool is_new(struct parser *parser, struct aw_table *seen, const char *nam
     return aw_set_add(seen, &parser->scratch, aw_bytes_of_text(name));
 }
 
+/* A leading dot means "no namespace", so no full name keeps one. */
 static const char *qualify(struct aw_arena *arena, const char *space, const char *name)
 {
-    if (name[0] == '.')
-        return aw_arena_copy_text(arena, name + 1);
+    space += strspn(space, ".");
     if (space[0] == '\0' || strchr(name, '.') != NULL)
-        return aw_arena_copy_text(arena, name);
+        return aw_arena_copy_text(arena, name + strspn(name, "."));
     return aw_arena_printf(arena, "%s.%s", space, name);
 }
 

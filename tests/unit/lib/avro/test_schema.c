@@ -50,6 +50,9 @@ SAMPLE_TEST(odd_spellings_are_read)
     assert_string_equal(printed(sample_try_schema("\xEF\xBB\xBF\r\n 'int'\r\n")), "\"int\"");
     assert_string_equal(printed(sample_type("{'type':{'type':'int'}}")), "\"int\"");
     assert_int_equal(sample_type("{'type':'error','name':'E','fields':[]}")->kind, AW_RECORD);
+    assert_string_equal(sample_type(RECORD("..E", ""))->name, "E");
+    assert_string_equal(sample_type("{'type':'fixed','name':'F','namespace':'.a','size':1}")->name,
+                        "a.F");
     const struct aw_type *type = sample_type(RECORD(
         "R",
         "{'name':'d','type':'double','default':100000000000000000000}," FIELD("f", FIXED(3, ""))));
