@@ -106,6 +106,7 @@ static void restore(struct stream_operator *last, const struct assignment *assig
     struct changes *self = changes_of(last);
     if (self->has_stale_keys)
         log_write(LOG_LEVEL_INFO, "an input's keys have a new schema; reading the inputs again");
+    view_rows_undo_retries(&self->rows);
     if (self->disk.loader != NULL)
         view_on_disk_check_starts(&self->disk, assignment);
     view_loader_restore(&self->loader, assignment, !self->has_stale_keys);
@@ -128,6 +129,7 @@ static void checkpoint(struct stream_operator *last)
 static void committed(struct stream_operator *last)
 {
     struct changes *self = changes_of(last);
+    self->rows.retried.size = 0;
     if (self->has_stale_keys)
         restore(last, self->loader.assignment);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/base/memory.h"
+#include "lib/join/packed.h"
 
 enum {
     /* Batches of due rows in one round. Few while records wait, as those may change them again. */
@@ -69,14 +70,28 @@ AW_FLATTEN enum operator_result view_rows_write(struct view_rows *self, struct r
         struct aw_view_row kept = row_to_keep(
             self, &rows[i], is_restoring ? state_while_restoring(&rows[i], false) : ROW_SETTLED);
         bool takes_now = self->is_rewriting && passage->row.state != ROW_UNWRITTEN;
+        uint64_t rewritten = self->writer->rewritten;
         enum operator_result result =
             view_writer_pass(self->writer, &rows[i], &kept, takes_now, err);
+        if (AW_UNLIKELY(passage->row.state == ROW_RESTORED || passage->row.state == ROW_BAD) &&
+            self->writer->rewritten > rewritten)
+            aw_pack_bytes(&self->retried, kept.id);
         if (AW_UNLIKELY(result != OPERATOR_DONE)) {
             *count = i;
             return result;
         }
     }
     return OPERATOR_DONE;
+}
+
+void view_rows_undo_retries(struct view_rows *self)
+{
+    const struct aw_buffer *ids = &self->retried;
+    for (const uint8_t *at = ids->data; ids->size > 0 && at < ids->data + ids->size;) {
+        aw_view_set_state(self->view, aw_unpack_bytes(&at), ROW_RESTORED);
+        aw_state_release(self->view->state);
+    }
+    self->retried.size = 0;
 }
 
 /* The row stays in its table, as a side's change may mend it, but leaves the output. */
@@ -305,5 +320,6 @@ void view_rows_free(struct view_rows *self)
     key_reader_free(&self->keys);
     kept_placeholders_free(&self->placeholders);
     aw_buffer_free(&self->packed);
+    aw_buffer_free(&self->retried);
     free(self->matches);
 }

@@ -32,6 +32,9 @@ struct view_rows {
     struct key_reader keys;
     struct kept_placeholders placeholders;
     struct aw_buffer packed;
+    /* Packed ids of rows that may have their dead letters, and whose results the open transaction
+     * has. The broker may yet refuse those. */
+    struct aw_buffer retried;
 };
 
 /* Borrows all. `chain` is the first operator of all, whose rows have `share_count` shares. */
@@ -42,6 +45,9 @@ void view_rows_free(struct view_rows *self);
 /* As `process` of the chain's last operator. */
 AW_MUST_USE enum operator_result view_rows_write(struct view_rows *self, struct row *rows,
                                                  size_t *count, struct aw_error *err);
+
+/* Comes before a restore, as what the open transaction wrote is undone by then. */
+void view_rows_undo_retries(struct view_rows *self);
 
 /* Sends a bounded number of due rows through the chain again. */
 AW_MUST_USE bool view_rows_rewrite(struct view_rows *self, struct operator_poll *poll,

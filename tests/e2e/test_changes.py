@@ -443,6 +443,11 @@ def test_rows_that_only_the_broker_refuses_are_set_aside(rig: Rig) -> None:
     service.stop()
     assert sorted(r.key or b"" for r in letters.read()) == [b"a", b"c"]
 
+    # Only the broker can tell the next process that they are still bad.
+    assert "is left out of the output" in rig.run(shop.job).stderr
+    assert len(letters.read()) == 2
+    assert shop.names() == {"b": "one", "d": "one"}
+
 
 def test_an_input_that_starts_at_latest_keeps_that_start(rig: Rig) -> None:
     shop = Shop(rig)
