@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from chaos.checker import Content, Violation, check
+from chaos.checker import Content, Origin, Violation, check
 from chaos.inputs import PARTITIONS, Input, Value
 from chaos.workload import BAD_SHARE, Workload
 from harness import Record, Rig, Topic, record
@@ -22,8 +22,7 @@ LASTING_CUSTOMER = -1
 class View(Workload):
     """An inner join to the customers, whose schema grows as the orders' does.
 
-    It compresses, so only the broker can tell that a row is too large. Its fetches are not paced,
-    since each abort and rebalance reads the inputs and the output again.
+    Its fetches are not paced, since each abort and rebalance reads the inputs and the output again.
     """
 
     name = "changes"
@@ -41,6 +40,7 @@ class View(Workload):
         self._tables: dict[str, dict[int, Value]] = defaultdict(dict)
         self._revision = 0
         self._scale = 1
+        self._too_large: set[Origin] = set()
         self._unsettled: list[Violation] = []
         customers = self.inputs[1]
         value, schema_id = self._sample(customers)
@@ -59,7 +59,6 @@ class View(Workload):
                 {"topic": self._lines, "into": "lines", **lines},
             ],
             "enrich": {"emit": "changes"},
-            "kafka": {"compression.type": "lz4"},
         }
 
     def write_backlog(self, count: int) -> None:
@@ -84,10 +83,9 @@ class View(Workload):
                 value = value | {"number": other_customer}
                 self._change(customers.topic, other_customer, value, schema_id)
             if self.random.random() < BAD_SHARE:
-                # It leaves its key's row as it was.
-                self._write_dead(b"%d" % other_order, self.random.choice(orders.version.bad))
+                self._write_bad(orders, b"%d" % other_order)
             if self.is_too_large_due():
-                self._write_too_large()
+                self._write_too_large(orders)
 
     def settle(self, supervise: Callable[[], None]) -> None:
         """By the replicas that went through the faults: a new one would mend their mistakes."""
@@ -100,28 +98,31 @@ class View(Workload):
 
     def violations(self) -> list[Violation]:
         records = self.read_results()
+        letters = [each for each in self.read_dead_letters() if each.origin not in self._too_large]
         return [
             *self._unsettled,
             *self._differences(records),
             *self._steps_back(records),
-            *check(self.expected, [], self.read_dead_letters()),
+            *check(self.expected, [], letters),
         ]
 
     def _sample(self, source: Input) -> tuple[Value, int]:
         version = source.version
         return self.random.choice(version.samples).value, version.schema_id
 
-    def _write_dead(self, key: bytes, data: bytes) -> None:
-        orders = self.inputs[0]
-        origin = orders.next_origin(0)
+    def _write_bad(self, source: Input, key: bytes) -> None:
+        """It leaves its key's row as it was."""
+        data, origin = self.random.choice(source.version.bad), source.next_origin(0)
         self.expected.dead_letters[origin] = Content(key, None, data)
-        orders.topic.enqueue(data, key=key, headers={"origin": b"%d %d %d" % origin})
+        source.topic.enqueue(data, key=key, headers={"origin": b"%d %d %d" % origin})
 
-    def _write_too_large(self) -> None:
-        """Nothing that it joins ever changes, so it gets one dead letter, and never a row."""
-        orders, key = self.inputs[0], -self._revision
-        value = orders.version.too_large.value | {"id": key, "customer": LASTING_CUSTOMER}
-        self._write_dead(b"%d" % key, orders.encode(orders.version.schema_id, value))
+    def _write_too_large(self, source: Input) -> None:
+        """It must give no row. A fault may leave a warning in place of its dead letter."""
+        key, version, origin = -self._revision, source.version, source.next_origin(0)
+        value = version.too_large.value | {"id": key, "customer": LASTING_CUSTOMER}
+        headers = {"origin": b"%d %d %d" % origin}
+        source.topic.enqueue(value, version.schema_id, key=b"%d" % key, headers=headers)
+        self._too_large.add(origin)
         self.counts["too large"] += 1
 
     def _change(self, topic: Topic, key: int, value: Value, schema_id: int | None) -> None:
